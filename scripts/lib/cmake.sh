@@ -1,0 +1,48 @@
+# Configures and builds build/ with the compiler and libraries of the dependency folder.
+
+build_dir=$DEV_ROOT/build
+tools=$deps/tools
+
+# isolated COMMAND...: runs it with the project's tools on PATH and none of the caller's compiler settings.
+isolated() {
+  env -i PATH="$tools/bin:/usr/bin:/bin" HOME="${HOME:-/}" TMPDIR="${TMPDIR:-/tmp}" LC_ALL=C "$@"
+}
+
+job_count() { echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)}"; }
+
+# build [TARGET...]: everything, by default. It is silent when there is nothing to do.
+build() {
+  configure
+  locked "$build_dir/.lock" run_ninja "$@"
+}
+
+configure() {
+  [[ $OSTYPE == linux* && $HOSTTYPE == x86_64 ]] ||
+    die "the pinned toolchain is for x86-64 Linux; docs/development.md shows how to build with plain CMake"
+  need_environment tools boost cuda
+  locked "$build_dir/.lock" run_cmake
+}
+
+run_cmake() {
+  # Paths are hashed relative to the checkout, so that checkouts with one dependency folder share their objects.
+  local ccache="$tools/bin/ccache;cache_dir=$deps/ccache;base_dir=$DEV_ROOT;hash_dir=false"
+  ccache+=";sloppiness=pch_defines,time_macros,include_file_mtime,include_file_ctime"
+  local -a options=(
+    -S "$DEV_ROOT" -B "$build_dir" -G Ninja --log-level=WARNING
+    -DCMAKE_BUILD_TYPE=Release -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DLDCUDA_WERROR=ON
+    -DCMAKE_MAKE_PROGRAM="$tools/bin/ninja" -DCMAKE_PREFIX_PATH="$deps/boost;$deps/cuda;$tools"
+    -DCMAKE_C_COMPILER="$tools/bin/x86_64-conda-linux-gnu-gcc" -DCMAKE_C_COMPILER_LAUNCHER="$ccache"
+    -DCMAKE_CXX_COMPILER="$tools/bin/x86_64-conda-linux-gnu-g++" -DCMAKE_CXX_COMPILER_LAUNCHER="$ccache"
+  )
+  local stamp=$build_dir/.configured-with settings
+  settings="${options[*]} $(cat "$deps"/{tools,boost,cuda}/.made-from)"
+  holds "$stamp" "$settings" && [[ -f $build_dir/build.ninja ]] && return
+  isolated cmake --fresh "${options[@]}" </dev/null >&2 || die "CMake could not configure the build"
+  echo "$settings" >"$stamp"
+}
+
+run_ninja() {
+  isolated ninja -C "$build_dir" -j "$(job_count)" "$@" </dev/null 2>&1 |
+    sed -u -e '/^ninja: Entering directory/d' -e '/^ninja: no work to do/d' -e '/Re-checking globbed directories/d' >&2 ||
+    die "the build failed"
+}

@@ -1,0 +1,16 @@
+# test [--field] [ARG...]  build everything and run all tests; with ARGs, only pytest, which gets them
+
+# shellcheck source=lib/common.sh
+source "$DEV_ROOT/scripts/lib/common.sh"
+# shellcheck source=lib/test_programs.sh
+source "$DEV_ROOT/scripts/lib/test_programs.sh"
+
+need_test_programs
+if [[ $# == 0 || $* == --field ]]; then
+  build
+  isolated LDCUDA_DEPS="$deps" ctest --test-dir "$build_dir" --output-on-failure --parallel "$(job_count)"
+elif [[ -z ${LDCUDA:-} ]]; then
+  build product
+fi
+cd "$DEV_ROOT" || exit
+exec "$deps/python/bin/python" -s -m pytest --numprocesses "$(job_count)" "$@"
