@@ -6,7 +6,7 @@
 // The supervisor waits until the program ends, ldcuda tells it to stop, or ldcuda dies. Then it kills the group.
 // On Linux it also adopts the descendants that left the group, and kills those. posix_spawn can do none of this,
 // and before glibc 2.29 it cannot set a working folder either.
-#include "host/child_process.h"
+#include "src/host/child_process.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -23,7 +23,7 @@
 #include <cstring>
 #include <system_error>
 
-#include "host/descriptor.h"
+#include "src/host/descriptor.h"
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): macOS declares it nowhere.
 

@@ -1,4 +1,4 @@
-#include "host/child_process.h"
+#include "src/host/child_process.h"
 
 #include <doctest/doctest.h>
 #include <fcntl.h>
@@ -9,8 +9,8 @@
 #include <csignal>
 #include <thread>
 
-#include "host/descriptor.h"
-#include "host/helpers.h"
+#include "src/host/descriptor.h"
+#include "src/host/helpers.h"
 #include "scratch_folder.h"
 
 namespace ldcuda {

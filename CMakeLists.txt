@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.25)
+project(ldcuda VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # GCC's module flags break clang-tidy.
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+option(LDCUDA_WERROR "Treat warnings as errors" OFF)
+option(LDCUDA_STATIC "Link ldcuda statically, so that a broken environment cannot stop it (sanitizers refuse this)" ${LINUX})
+option(LDCUDA_TESTS "Build the tests" ON)
+
+# Designated initializers leave members out on purpose, and GCC takes every moved std::optional for uninitialized.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffunction-sections
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+if(LDCUDA_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.73 CONFIG REQUIRED COMPONENTS program_options)
+find_package(fmt 9 CONFIG REQUIRED)
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+find_package(LIEF 0.17 CONFIG QUIET)
+
+include(cmake/parts.cmake)
+
+# Each part links only what it may use. docs/architecture.md says why.
+ldcuda_part(base src/base)
+target_include_directories(ldcuda_base PUBLIC include .)
+target_include_directories(ldcuda_base SYSTEM PUBLIC
+  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+ldcuda_part(formats formats USES base)
+ldcuda_part(host src/host USES formats)
+target_link_libraries(ldcuda_host PUBLIC Threads::Threads)
+ldcuda_part(fix src/fix USES host)
+
+add_custom_target(product)
+
+if(LIEF_FOUND AND EXISTS ${PROJECT_SOURCE_DIR}/src/patch/CMakeLists.txt)
+  add_subdirectory(src/patch)
+  add_dependencies(product ldcuda_patch)
+else()
+  message(STATUS "LIEF 0.17 was not found: `ldcuda fix` will not edit binaries, and the reader oracle is left out")
+endif()
+
+if(LDCUDA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

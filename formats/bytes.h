@@ -1,0 +1,97 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <stdexcept>
+#include <string_view>
+
+namespace ldcuda {
+
+// A file is not what its own headers say. A parser throws this; its caller catches it once per file and goes on.
+class Malformed : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+// A checked view of untrusted bytes. It owns nothing, and carries its byte order and a name for error messages.
+class Bytes {
+public:
+  Bytes() = default;
+  explicit Bytes(std::string_view data, const char* what = "the file") : data_(data), what_(what) {}
+
+  std::uint64_t size() const { return data_.size(); }
+  bool empty() const { return data_.empty(); }
+  std::string_view chars() const { return data_; }
+  bool starts_with(std::string_view magic) const { return data_.starts_with(magic); }
+
+  // Subtracts, because offset + size can wrap.
+  bool holds(std::uint64_t offset, std::uint64_t size) const {
+    return offset <= data_.size() && size <= data_.size() - offset;
+  }
+
+  Bytes in_order(bool big_endian) const {
+    Bytes view = *this;
+    view.swap_ = big_endian != (std::endian::native == std::endian::big);
+    return view;
+  }
+
+  Bytes slice(std::uint64_t offset, std::uint64_t size, const char* what) const {
+    if (!holds(offset, size)) out_of_bounds(what, offset);
+    Bytes view = *this;
+    view.data_ = {data_.data() + offset, static_cast<std::size_t>(size)};
+    view.what_ = what;
+    return view;
+  }
+
+  Bytes from(std::uint64_t offset, const char* what) const { return slice(offset, size() - offset, what); }
+
+  std::uint8_t u8(std::uint64_t offset) const { return raw<std::uint8_t>(offset); }
+
+  std::uint16_t u16(std::uint64_t offset) const {
+    const auto value = raw<std::uint16_t>(offset);
+    return swap_ ? __builtin_bswap16(value) : value;
+  }
+
+  std::uint32_t u32(std::uint64_t offset) const {
+    const auto value = raw<std::uint32_t>(offset);
+    return swap_ ? __builtin_bswap32(value) : value;
+  }
+
+  std::uint64_t u64(std::uint64_t offset) const {
+    const auto value = raw<std::uint64_t>(offset);
+    return swap_ ? __builtin_bswap64(value) : value;
+  }
+
+  std::uint64_t word(std::uint64_t offset, bool wide) const { return wide ? u64(offset) : u32(offset); }
+
+  // The NUL-ended string at `offset`.
+  std::string_view string(std::uint64_t offset) const {
+    const std::size_t end = offset < size() ? data_.find('\0', offset) : std::string_view::npos;
+    if (end == std::string_view::npos) out_of_bounds(what_, offset);
+    return {data_.data() + offset, static_cast<std::size_t>(end - offset)};
+  }
+
+  // Whether the string at `offset` is `text`, without first finding its end.
+  bool string_is(std::uint64_t offset, std::string_view text) const {
+    return holds(offset, text.size() + 1) && data_[offset + text.size()] == '\0' &&
+           data_.compare(offset, text.size(), text) == 0;
+  }
+
+private:
+  template <typename Integer>
+  Integer raw(std::uint64_t offset) const {
+    if (!holds(offset, sizeof(Integer))) out_of_bounds(what_, offset);
+    Integer value = 0;
+    std::memcpy(&value, data_.data() + offset, sizeof value);
+    return value;
+  }
+
+  [[noreturn]] static void out_of_bounds(const char* what, std::uint64_t offset);
+
+  std::string_view data_;
+  const char* what_ = "the file";
+  bool swap_ = std::endian::native == std::endian::big;  // Little-endian until told otherwise.
+};
+
+}  // namespace ldcuda

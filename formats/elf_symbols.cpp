@@ -1,0 +1,267 @@
+#include "formats/elf_symbols.h"
+
+#include <algorithm>
+
+#include "formats/elf_constants.h"
+#include "formats/elf_versions.h"
+
+namespace ldcuda {
+namespace {
+
+struct RelocationTypes {
+  std::uint16_t processor;
+  std::uint32_t copy, static_tls, other_static_tls;
+};
+
+// From each processor's ELF supplement.
+constexpr RelocationTypes relocation_types[] = {
+    {processor::x86_64, 5, 18, 23},  {processor::i386, 5, 14, 37},      {processor::aarch64, 1024, 1030, 1030},
+    {processor::arm, 20, 19, 19},    {processor::ppc64, 19, 73, 73},    {processor::ppc, 19, 73, 73},
+    {processor::s390, 9, 56, 56},    {processor::riscv, 4, 10, 11},     {processor::loongarch, 4, 10, 11},
+    {processor::mips, 126, 47, 48},  {processor::sparc64, 19, 78, 79},
+};
+
+RelocationTypes relocation_types_of(const ElfFile& file) {
+  for (const RelocationTypes& types : relocation_types)
+    if (types.processor == file.header().platform.processor) return types;
+  return {0, UINT32_MAX, UINT32_MAX, UINT32_MAX};
+}
+
+bool is_mips(const ElfFile& file) { return file.header().platform.processor == processor::mips; }
+
+std::uint32_t sysv_hash_of(std::string_view name) {
+  std::uint32_t hash = 0;
+  for (const char c : name) {
+    hash = (hash << 4) + static_cast<std::uint8_t>(c);
+    hash = (hash ^ (hash >> 24 & 0xF0)) & 0x0FFFFFFF;
+  }
+  return hash;
+}
+
+// Whether a lookup may bind to the symbol (check_match and do_lookup_x in dl-lookup.c).
+bool is_offered(const ElfSymbol& symbol) {
+  constexpr unsigned types = 1U << elf::stt_notype | 1U << elf::stt_object | 1U << elf::stt_func |
+                             1U << elf::stt_common | 1U << elf::stt_tls | 1U << elf::stt_gnu_ifunc;
+  constexpr unsigned bindings = 1U << elf::stb_global | 1U << elf::stb_weak | 1U << elf::stb_gnu_unique;
+  return symbol.section != elf::shn_undef && (types >> symbol.type & 1) != 0 && (bindings >> symbol.binding & 1) != 0 &&
+         symbol.visibility != elf::stv_hidden && symbol.visibility != elf::stv_internal &&
+         (symbol.value != 0 || symbol.type == elf::stt_tls || symbol.section == elf::shn_abs);
+}
+
+}  // namespace
+
+ElfSymbol read_elf_symbol(Bytes table, std::uint32_t index, bool wide) {
+  const std::uint64_t size = wide ? 24 : 16;
+  const Bytes entry = table.slice(index * size, size, "the symbol table");
+  const std::uint64_t info = wide ? 4 : 12;
+  return {.name_offset = entry.u32(0),
+          .binding = static_cast<std::uint8_t>(entry.u8(info) >> 4),
+          .type = static_cast<std::uint8_t>(entry.u8(info) & 15),
+          .visibility = static_cast<std::uint8_t>(entry.u8(info + 1) & 3),
+          .section = entry.u16(info + 2),
+          .value = wide ? entry.u64(8) : entry.u32(4),
+          .size = wide ? entry.u64(16) : entry.u32(8)};
+}
+
+ElfSymbols::ElfSymbols(const ElfFile& file)
+    : file_(file),
+      wide_(file.wide()),
+      symbols_(file.table(elf::dt_symtab, "the symbol table")),
+      strings_(file.table(elf::dt_strtab, "the string table")),
+      version_fields_(file.table(elf::dt_versym, "the symbol version table")) {
+  if (const Bytes hash = file.table(elf::dt_gnu_hash, "the GNU hash table"); !hash.empty()) {
+    bucket_count_ = hash.u32(0);
+    first_hashed_ = hash.u32(4);
+    bloom_mask_ = hash.u32(8) - 1;
+    bloom_shift_ = hash.u32(12) & 31;
+    bloom_ = hash.slice(16, std::uint64_t{hash.u32(8)} * (wide_ ? 8 : 4), "the GNU hash table");
+    buckets_ = hash.slice(16 + bloom_.size(), std::uint64_t{bucket_count_} * 4, "the GNU hash table");
+    chains_ = hash.from(16 + bloom_.size() + buckets_.size(), "the GNU hash table");
+  } else {
+    sysv_hash_ = file.table(elf::dt_hash, "the hash table");
+  }
+
+  const auto slot = [&](std::uint16_t index) -> Version& {
+    if (index >= versions_.size()) versions_.resize(index + 1U);
+    return versions_[index];
+  };
+  int need = 0;
+  for (const ElfVersion& version : read_version_needs(file)) slot(version.index) = {version.name, need++};
+  for (const ElfVersion& version : read_version_definitions(file))
+    if (!version.base) slot(version.index) = {version.name};
+}
+
+std::uint32_t ElfSymbols::sysv_word(std::uint64_t index) const {
+  // s390x alone among current processors has 64-bit entries.
+  const bool wide = wide_ && file_.header().platform.processor == processor::s390;
+  return static_cast<std::uint32_t>(sysv_hash_.word(index * (wide ? 8 : 4), wide));
+}
+
+// One past the last symbol that the hash table reaches. Zero if it reaches none.
+std::uint32_t ElfSymbols::hashed_end() const {
+  if (!sysv_hash_.empty()) return sysv_word(1);
+  // Symbols are sorted by bucket, so the last bucket in use leads to the last symbol.
+  for (std::uint64_t at = buckets_.size(); at > 0; at -= 4) {
+    std::uint32_t index = buckets_.u32(at - 4);
+    if (index == 0) continue;
+    while ((chains_.u32(std::uint64_t{index - first_hashed_} * 4) & 1) == 0) ++index;
+    return index + 1;
+  }
+  return 0;
+}
+
+std::uint32_t ElfSymbols::count() const {
+  std::uint32_t count = hashed_end();
+  if (count != 0) return count;
+  if (const auto stated = file_.tag(elf::dt_mips_symtabno); stated && is_mips(file_))
+    return static_cast<std::uint32_t>(*stated);
+  count = first_hashed_;
+  for (const ElfRelocation& relocation : relocations())
+    if (relocation.symbol != 0) count = std::max(count, relocation.symbol + 1);
+  return count;
+}
+
+std::uint16_t ElfSymbols::version_field(std::uint32_t index) const {
+  return version_fields_.empty() ? 0 : version_fields_.u16(std::uint64_t{index} * 2);
+}
+
+const ElfSymbols::Version& ElfSymbols::version_of(std::uint32_t index) const {
+  static constexpr Version none{{}, -1};
+  const std::size_t version = version_field(index) & (elf::version_hidden - 1U);
+  return version < versions_.size() ? versions_[version] : none;
+}
+
+template <typename Visit>
+void ElfSymbols::each_named(const SymbolName& name, Visit visit) const {
+  const auto is_named = [&](std::uint32_t index) {
+    return strings_.string_is(symbols_.u32(std::uint64_t{index} * (wide_ ? 24 : 16)), name.text);
+  };
+  if (bucket_count_ != 0) {
+    const std::uint32_t hash = name.gnu_hash;
+    const std::uint32_t last_bit = wide_ ? 63 : 31;
+    const std::uint64_t filter = wide_ ? bloom_.u64(std::uint64_t{hash / 64 & bloom_mask_} * 8)
+                                       : bloom_.u32(std::uint64_t{hash / 32 & bloom_mask_} * 4);
+    if ((filter >> (hash & last_bit) & filter >> (hash >> bloom_shift_ & last_bit) & 1) == 0) return;
+    for (std::uint32_t index = buckets_.u32(std::uint64_t{hash % bucket_count_} * 4); index != 0; ++index) {
+      const std::uint32_t link = chains_.u32(std::uint64_t{index - first_hashed_} * 4);
+      if ((link | 1) == (hash | 1) && is_named(index)) visit(index);
+      if ((link & 1) != 0) return;
+    }
+  } else if (!sysv_hash_.empty() && sysv_word(0) != 0) {
+    const std::uint64_t buckets = sysv_word(0);
+    std::uint64_t steps_left = std::min<std::uint64_t>(sysv_word(1), sysv_hash_.size());
+    for (std::uint32_t index = sysv_word(2 + sysv_hash_of(name.text) % buckets); index != 0;
+         index = sysv_word(2 + buckets + index)) {
+      if (steps_left-- == 0) throw Malformed("a chain of its hash table loops");
+      if (is_named(index)) visit(index);
+    }
+  }
+}
+
+std::optional<Export> ElfSymbols::as_export(std::uint32_t index, std::string_view name) const {
+  const ElfSymbol entry = symbol(index);
+  if (!is_offered(entry)) return std::nullopt;
+  const std::uint16_t field = version_field(index);
+  return Export{.name = name.empty() ? this->name(entry) : name,
+                .version = version_of(index).name,
+                .version_index = static_cast<std::uint16_t>(field & (elf::version_hidden - 1U)),
+                .hidden_version = (field & elf::version_hidden) != 0,
+                .indirect = entry.type == elf::stt_gnu_ifunc};
+}
+
+Import ElfSymbols::as_import(std::uint32_t index) const {
+  const ElfSymbol entry = symbol(index);
+  return {.name = name(entry),
+          .index = index,
+          .version_need = version_of(index).need,
+          .weak = entry.binding == elf::stb_weak};
+}
+
+void ElfSymbols::find(const SymbolName& name, std::vector<Export>& found) const {
+  each_named(name, [&](std::uint32_t index) {
+    const Bytes stored = strings_.slice(symbol(index).name_offset, name.text.size(), "the string table");
+    if (const auto offered = as_export(index, stored.chars())) found.push_back(*offered);
+  });
+}
+
+std::optional<ElfSymbol> ElfSymbols::find_symbol(const SymbolName& name) const {
+  std::optional<ElfSymbol> found;
+  each_named(name, [&](std::uint32_t index) {
+    if (!found && is_offered(symbol(index))) found = symbol(index);
+  });
+  return found;
+}
+
+std::vector<Export> ElfSymbols::exports() const {
+  std::vector<Export> all;
+  for (std::uint32_t index = std::max(first_hashed_, 1U), end = hashed_end(); index < end; ++index)
+    if (const auto offered = as_export(index, {})) all.push_back(*offered);
+  return all;
+}
+
+std::vector<Import> ElfSymbols::imports() const {
+  std::vector<Import> all;
+  if (symbols_.empty()) return all;
+  const bool program = file_.header().type == elf::et_exec ||
+                       std::ranges::any_of(file_.segments(), [](auto& each) { return each.type == elf::pt_interp; });
+  // A library's undefined symbols lie below its hashed ones, which spares reading megabytes of definitions.
+  // A program's may be hashed too, when their PLT entry serves as their address.
+  const std::uint32_t end = !program && bucket_count_ != 0 && hashed_end() != 0 ? first_hashed_ : count();
+  for (std::uint32_t index = 1; index < end; ++index) {
+    const ElfSymbol entry = symbol(index);
+    if (entry.section == elf::shn_undef && entry.binding != elf::stb_local) all.push_back(as_import(index));
+  }
+  if (!program) return all;
+  const std::uint32_t copy = relocation_types_of(file_).copy;
+  for (const ElfRelocation& relocation : relocations()) {
+    if (relocation.type != copy) continue;
+    all.push_back(as_import(relocation.symbol));
+    all.back().copied = true;
+  }
+  return all;
+}
+
+std::vector<ElfRelocation> ElfSymbols::relocations() const {
+  std::vector<ElfRelocation> all;
+  const std::uint64_t word = wide_ ? 8 : 4;
+  const bool mips = is_mips(file_);
+  const auto read = [&](std::uint64_t table_tag, std::uint64_t size_tag, bool addends, std::uint64_t relative) {
+    const std::uint64_t size = file_.tag(size_tag).value_or(0);
+    if (size == 0 || !file_.tag(table_tag)) return;
+    const Bytes table = file_.table(table_tag, "the relocations").slice(0, size, "the relocations");
+    const std::uint64_t step = word * (addends ? 3 : 2);
+    for (std::uint64_t at = std::min(relative, size / step) * step; table.holds(at, step); at += step) {
+      const std::uint64_t info = table.word(at + word, wide_);
+      ElfRelocation relocation{static_cast<std::uint32_t>(info >> (wide_ ? 32 : 8)),
+                               static_cast<std::uint32_t>(wide_ ? info : info & 0xFF), table_tag == elf::dt_jmprel};
+      // 64-bit MIPS stores a symbol and four single bytes instead of one word.
+      if (mips && wide_) relocation = {table.u32(at + 8), table.u8(at + 15), relocation.in_plt};
+      if (relocation.type != 0) all.push_back(relocation);
+    }
+  };
+  read(elf::dt_rela, elf::dt_relasz, true, file_.tag(elf::dt_relacount).value_or(0));
+  read(elf::dt_rel, elf::dt_relsz, false, file_.tag(elf::dt_relcount).value_or(0));
+  read(elf::dt_jmprel, elf::dt_pltrelsz, file_.tag(elf::dt_pltrel) == elf::dt_rela, 0);
+  return all;
+}
+
+std::vector<Use> ElfSymbols::uses() const {
+  const std::uint64_t most = symbols_.size() / (wide_ ? 24 : 16);
+  // MIPS binds through its global offset table, with no relocations.
+  std::vector<Use> uses(std::min<std::uint64_t>(count(), most), is_mips(file_) ? Use::at_load : Use::never);
+  for (const ElfRelocation& relocation : relocations())
+    if (relocation.symbol < uses.size())
+      uses[relocation.symbol] = std::max(uses[relocation.symbol], relocation.in_plt ? Use::first_call : Use::at_load);
+  return uses;
+}
+
+std::vector<Import> ElfSymbols::static_tls_uses() const {
+  std::vector<Import> all;
+  const RelocationTypes types = relocation_types_of(file_);
+  for (const ElfRelocation& relocation : relocations())
+    if (relocation.type == types.static_tls || relocation.type == types.other_static_tls)
+      all.push_back(relocation.symbol == 0 ? Import{} : as_import(relocation.symbol));
+  return all;
+}
+
+}  // namespace ldcuda

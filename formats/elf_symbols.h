@@ -1,0 +1,76 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/elf_file.h"
+
+namespace ldcuda {
+
+struct ElfSymbol {
+  std::uint32_t name_offset = 0;
+  std::uint8_t binding = 0;
+  std::uint8_t type = 0;
+  std::uint8_t visibility = 0;
+  std::uint16_t section = 0;
+  std::uint64_t value = 0;
+  std::uint64_t size = 0;
+};
+
+// Entry `index` of a .dynsym or a .symtab.
+ElfSymbol read_elf_symbol(Bytes table, std::uint32_t index, bool wide);
+
+struct ElfRelocation {
+  std::uint32_t symbol = 0;
+  std::uint32_t type = 0;
+  bool in_plt = false;
+};
+
+// The dynamic symbols, reached as a loader reaches them. It borrows the file. Every member may throw Malformed.
+class ElfSymbols {
+public:
+  explicit ElfSymbols(const ElfFile& file);
+
+  // No tag states this. It is worked out from the hash table, or else from the relocations.
+  std::uint32_t count() const;
+  ElfSymbol symbol(std::uint32_t index) const { return read_elf_symbol(symbols_, index, wide_); }
+  std::string_view name(const ElfSymbol& symbol) const { return strings_.string(symbol.name_offset); }
+  // The DT_VERSYM entry, hidden bit included. Zero without that table.
+  std::uint16_t version_field(std::uint32_t index) const;
+
+  // Appends what the hash table offers under `name`: one entry for each version.
+  void find(const SymbolName& name, std::vector<Export>& found) const;
+  // The same by index, for a caller that wants a symbol's address.
+  std::optional<ElfSymbol> find_symbol(const SymbolName& name) const;
+  std::vector<Export> exports() const;
+  std::vector<Import> imports() const;
+
+  // The dynamic relocations, without the leading relative ones, which name no symbol and are by far the most.
+  std::vector<ElfRelocation> relocations() const;
+  // For each symbol index, when the loader looks it up if binding is lazy.
+  std::vector<Use> uses() const;
+  // The variables reached by the initial-exec TLS model. An empty name is one of the file's own.
+  std::vector<Import> static_tls_uses() const;
+
+private:
+  struct Version {
+    std::string_view name;
+    int need = -1;
+  };
+
+  template <typename Visit>
+  void each_named(const SymbolName& name, Visit visit) const;
+  std::uint32_t sysv_word(std::uint64_t index) const;
+  std::uint32_t hashed_end() const;
+  const Version& version_of(std::uint32_t index) const;
+  std::optional<Export> as_export(std::uint32_t index, std::string_view name) const;
+  Import as_import(std::uint32_t index) const;
+
+  const ElfFile& file_;
+  bool wide_;
+  Bytes symbols_, strings_, version_fields_, sysv_hash_;
+  Bytes bloom_, buckets_, chains_;  // DT_GNU_HASH
+  std::uint32_t first_hashed_ = 0, bloom_mask_ = 0, bloom_shift_ = 0, bucket_count_ = 0;
+  std::vector<Version> versions_;
+};
+
+}  // namespace ldcuda

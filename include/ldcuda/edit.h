@@ -1,0 +1,75 @@
+#pragma once
+
+#include <ldcuda/text.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+// A fix as data. src/fix applies it to an overlay, writes it as shell, and carries it out.
+// Paths are absolute, as the diagnosed machine sees them.
+namespace ldcuda {
+
+struct SetVariable {
+  std::string name;
+  std::optional<std::string> value;  // None unsets it.
+};
+
+// Creates a symlink, in place of another link or of a file that only stands in for one.
+struct MakeLink {
+  std::string path;
+  std::string target;
+};
+
+// Renames a file so that no loader finds it. Nothing is deleted.
+struct MoveAside {
+  std::string path;
+};
+
+struct AddPermission {
+  std::string path;
+  std::uint32_t bits = 0;
+};
+
+// Creates a small text file.
+struct WriteFile {
+  std::string path;
+  std::string text;
+};
+
+// Runs ldconfig.
+struct RefreshCache {
+  std::string cache_path;
+  Strings folders;  // Those that ldconfig will scan, in order.
+};
+
+struct RunPath {
+  enum class Tag : std::uint8_t { rpath, runpath };
+
+  Tag tag = Tag::runpath;
+  std::string value;  // Empty removes both tags.
+};
+
+struct PatchBinary {
+  std::string file;
+  std::optional<RunPath> run_path;  // Replaces both tags.
+  Strings add_needed;               // These go first.
+  Strings remove_needed;
+  std::vector<std::pair<std::string, std::string>> replace_needed;
+  std::optional<std::string> interpreter;
+  bool clear_exec_stack = false;
+};
+
+// The corrected compile or link command.
+struct ReplaceCommand {
+  Strings arguments;
+};
+
+using Edit =
+    std::variant<SetVariable, MakeLink, MoveAside, AddPermission, WriteFile, RefreshCache, PatchBinary, ReplaceCommand>;
+using Edits = std::vector<Edit>;
+
+}  // namespace ldcuda

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ldcuda {
+
+using Strings = std::vector<std::string>;
+
+std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments);
+
+// fmt::format, with fmt's machinery compiled once instead of in every file.
+template <typename... Arguments>
+std::string formatted(fmt::format_string<Arguments...> pattern, Arguments&&... arguments) {
+#if FMT_VERSION >= 100000
+  return format_arguments(pattern.get(), fmt::make_format_args(arguments...));
+#else
+  return format_arguments(pattern, fmt::make_format_args(arguments...));
+#endif
+}
+
+// Splits at any of `separators`, and keeps empty pieces.
+Strings split(std::string_view text, std::string_view separators);
+// The same without the empty pieces.
+Strings words(std::string_view text, std::string_view separators = " \t\r\n");
+// The lines of a text file, whatever its line ends, without a byte order mark.
+Strings lines(std::string_view text);
+std::string join(const Strings& pieces, std::string_view separator);
+std::string_view trim(std::string_view text, std::string_view junk = " \t\r\n");
+std::string lower(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+bool has(const Strings& list, std::string_view item);
+// Appends `item` unless it is there already. Says whether it did.
+bool add_unique(Strings& list, std::string item);
+
+// "a", "a and b", "a, b and c", "a, b, c and 4 more".
+std::string listing(const Strings& items, std::size_t most = 3);
+// "1 library", "2 libraries". Without `plural`, it adds an s.
+std::string counted(std::size_t count, std::string_view singular, std::string_view plural = {});
+// Cuts the middle out of a text that is longer than `most` bytes.
+std::string shortened(std::string_view text, std::size_t most);
+
+// Insertions, deletions, changes and swaps of neighbours.
+std::size_t edit_distance(std::string_view a, std::string_view b);
+// The choice that `typed` is most likely a slip for, if any is close.
+std::optional<std::string> nearest(std::string_view typed, const Strings& choices);
+
+// Orders texts so that runs of digits count as numbers: GLIBC_2.9 comes before GLIBC_2.14. Negative, zero or positive.
+int compare_versions(std::string_view a, std::string_view b);
+// The number that `text` starts with.
+std::optional<int> leading_number(std::string_view text);
+
+// A C++ name as its source spells it. Any other name comes back unchanged.
+std::string demangled(std::string_view symbol);
+
+// Valid UTF-8 that a terminal shows and does not obey. Control codes and stray bytes become \xNN.
+std::string printable(std::string_view text);
+// Valid UTF-8, with stray bytes as \xNN and all else unchanged.
+std::string valid_utf8(std::string_view text);
+// One word of POSIX sh that stands for exactly `text`, and holds no control code.
+std::string shell_word(std::string_view text);
+std::string shell_command(const Strings& arguments);
+
+}  // namespace ldcuda

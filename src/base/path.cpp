@@ -1,0 +1,89 @@
+#include <ldcuda/path.h>
+#include <ldcuda/text.h>
+
+#include <algorithm>
+
+namespace ldcuda {
+namespace {
+
+std::string_view without_trailing_slashes(std::string_view path) {
+  while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
+  return path;
+}
+
+std::string rebuilt(std::string_view path, bool fold) {
+  Strings parts;
+  for (std::string& part : words(path, "/")) {
+    if (part == ".") continue;
+    if (fold && part == ".." && !parts.empty() && parts.back() != "..") {
+      parts.pop_back();
+    } else if (!(fold && part == ".." && is_absolute(path))) {
+      parts.push_back(std::move(part));
+    }
+  }
+  if (is_absolute(path)) return "/" + join(parts, "/");
+  return parts.empty() ? "." : join(parts, "/");
+}
+
+}  // namespace
+
+std::string parent_of(std::string_view path) {
+  path = without_trailing_slashes(path);
+  const std::size_t slash = path.rfind('/');
+  if (slash == std::string_view::npos) return ".";
+  return std::string(without_trailing_slashes(path.substr(0, slash + 1)));
+}
+
+std::string name_of(std::string_view path) {
+  path = without_trailing_slashes(path);
+  return std::string(path.substr(path.rfind('/') + 1));
+}
+
+std::string join_path(std::string_view folder, std::string_view name) {
+  if (folder.empty() || is_absolute(name)) return std::string(name);
+  std::string path;
+  path.reserve(folder.size() + name.size() + 1);
+  path += folder;
+  if (!folder.ends_with('/') && !name.empty()) path += '/';
+  return path += name;
+}
+
+std::string tidy_path(std::string_view path) { return rebuilt(path, false); }
+
+std::string fold_path(std::string_view path) { return rebuilt(path, true); }
+
+bool is_under(std::string_view path, std::string_view folder) {
+  folder = without_trailing_slashes(folder);
+  if (folder.empty() || !path.starts_with(folder)) return false;
+  return path.size() == folder.size() || folder == "/" || path[folder.size()] == '/';
+}
+
+std::string relative_path(std::string_view folder, std::string_view path) {
+  const Strings from = words(folder, "/");
+  const Strings to = words(path, "/");
+  const auto [left, right] = std::ranges::mismatch(from, to);
+  Strings parts(static_cast<std::size_t>(from.end() - left), "..");
+  parts.insert(parts.end(), right, to.end());
+  return parts.empty() ? "." : join(parts, "/");
+}
+
+bool matches_glob(std::string_view pattern, std::string_view name) {
+  std::size_t p = 0, n = 0, star = std::string_view::npos, resume = 0;
+  while (n < name.size()) {
+    if (p < pattern.size() && pattern[p] == '*') {
+      star = p++;
+      resume = n;
+    } else if (p < pattern.size() && (pattern[p] == '?' || pattern[p] == name[n])) {
+      ++p;
+      ++n;
+    } else if (star != std::string_view::npos) {
+      p = star + 1;
+      n = ++resume;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*', p) == std::string_view::npos;
+}
+
+}  // namespace ldcuda

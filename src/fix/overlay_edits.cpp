@@ -1,0 +1,99 @@
+#include "src/fix/overlay_edits.h"
+
+#include <ldcuda/path.h>
+
+#include "src/host/described_image.h"
+#include "src/host/overlay.h"
+
+namespace ldcuda {
+namespace {
+
+// The cache that ldconfig would write, worked out for one name at a time.
+class RefreshedCache final : public LibraryCache {
+public:
+  RefreshedCache(SharedFiles files, RefreshCache edit) : files_(std::move(files)), edit_(std::move(edit)) {}
+
+  std::vector<CacheEntry> find(std::string_view name) const override {
+    std::vector<CacheEntry> found;
+    if (!matches_glob("lib*.so*", name) && !matches_glob("ld-*.so*", name)) return found;
+    for (const std::string& folder : edit_.folders) {
+      // ldconfig points the soname at the highest release, and makes that link if it is missing.
+      std::optional<CacheEntry> best;
+      for (const FolderEntry& each : files_->list(folder).entries) {
+        if (!each.name.starts_with(name)) continue;
+        const std::string path = join_path(folder, each.name);
+        const Image* image = files_->open(path).image;
+        if (!image || !image->binary().is_sound_elf() || image->binary().type != FileType::shared) continue;
+        const bool development_link = each.name == name && each.kind == NodeKind::link && name.ends_with(".so");
+        if (image->binary().soname.value_or(each.name) != name && !development_link) continue;
+        if (!best || compare_versions(path, best->path) > 0) best = {std::string(name), path, cache_flags(image->binary())};
+      }
+      if (best) found.push_back(*best);
+    }
+    return found;
+  }
+
+  // Only searches for a symbol read the whole cache, and for them the old one is near enough.
+  std::vector<CacheEntry> entries() const override {
+    const LibraryCache* old = files_->library_cache(edit_.cache_path);
+    return old ? old->entries() : std::vector<CacheEntry>();
+  }
+
+private:
+  SharedFiles files_;
+  RefreshCache edit_;
+};
+
+class OverlayEditor {
+public:
+  explicit OverlayEditor(Machine& machine) : machine_(machine) {}
+
+  void operator()(const SetVariable& edit) {
+    if (edit.value) {
+      machine_.env.set(edit.name, *edit.value);
+    } else {
+      machine_.env.unset(edit.name);
+    }
+  }
+
+  void operator()(const MakeLink& edit) { layer().put_link(edit.path, edit.target); }
+  void operator()(const MoveAside& edit) { layer().remove(edit.path); }
+  void operator()(const WriteFile& edit) { layer().put_text(edit.path, edit.text); }
+  void operator()(const ReplaceCommand&) {}
+
+  void operator()(const AddPermission& edit) {
+    const std::uint32_t mode = machine_.files->status(edit.path).mode;
+    layer().set_mode(edit.path, mode | edit.bits);
+  }
+
+  void operator()(const RefreshCache& edit) {
+    auto cache = std::make_shared<RefreshedCache>(machine_.files, edit);
+    layer().put_cache(edit.cache_path, std::move(cache));
+  }
+
+  void operator()(const PatchBinary& edit) {
+    if (const Image* image = machine_.files->open(edit.file).image)
+      layer().put_image(edit.file, patched_image(*image, edit));
+  }
+
+private:
+  // A layer of its own for each edit keeps alive the images that the next one builds on.
+  Overlay& layer() {
+    auto overlay = std::make_shared<Overlay>(machine_.files);
+    machine_.files = overlay;
+    return *overlay;
+  }
+
+  Machine& machine_;
+};
+
+}  // namespace
+
+Machine with_edits(Machine machine, const Edits& edits) {
+  for (const Edit& edit : edits) std::visit(OverlayEditor(machine), edit);
+  return machine;
+}
+
+std::string aside_path(const std::string& path) { return join_path(parent_of(path), "." + name_of(path) + ".aside"); }
+
+}  // namespace ldcuda

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <ldcuda/edit.h>
+
+#include "src/host/machine.h"
+
+namespace ldcuda {
+
+// The machine as it would be after the edits. Nothing is written.
+Machine with_edits(Machine machine, const Edits& edits);
+
+// Where MoveAside puts a file. The leading dot hides it from ldconfig.
+std::string aside_path(const std::string& path);
+
+}  // namespace ldcuda

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <ldcuda/binary.h>
+
+#include <optional>
+#include <vector>
+
+namespace ldcuda {
+
+// One file as the models see it: facts, never bytes. It may be mapped from disk, edited by a fix, or made up.
+// Where a member gives no value, the answer is unknown: the table is damaged, or was never recorded.
+class Image {
+public:
+  Image() = default;
+  Image(const Image&) = delete;
+  Image& operator=(const Image&) = delete;
+  virtual ~Image() = default;
+
+  virtual const Binary& binary() const = 0;
+
+  virtual const std::vector<Import>* imports() const = 0;
+  // Appends the definitions of `name`, one for each version. False if that is unknown.
+  virtual bool find(const SymbolName& name, std::vector<Export>& found) const = 0;
+
+  // The rest is probed on demand, because a healthy file seldom needs it.
+  virtual const std::vector<Export>* exports() const = 0;
+  virtual Use use_of(const Import&) const { return Use::at_load; }
+  // The variables reached by the initial-exec TLS model. An empty name is one of the file's own.
+  virtual std::vector<Import> static_tls_uses() const { return {}; }
+  virtual const LoaderTraits* loader_traits() const { return nullptr; }
+  virtual std::optional<std::string> glibc_release() const { return std::nullopt; }
+
+  // Whether it is known to define `name`, at any version.
+  bool defines(std::string_view name) const;
+};
+
+}  // namespace ldcuda

@@ -1,0 +1,176 @@
+#include "src/host/mapped_image.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <mutex>
+
+#include "formats/elf_symbols.h"
+#include "formats/identify.h"
+#include "formats/ld_so_cache.h"
+#include "formats/loader_strings.h"
+
+namespace ldcuda {
+namespace {
+
+// A value that is read on first use, once, by any thread. It is absent if the file is malformed.
+template <typename Value>
+class Probed {
+public:
+  template <typename Read>
+  const Value* get(Read read) const {
+    std::call_once(once_, [&] {
+      try {
+        value_.emplace(read());
+      } catch (const Malformed&) {
+        value_.reset();
+      }
+    });
+    return value_ ? &*value_ : nullptr;
+  }
+
+private:
+  mutable std::once_flag once_;
+  mutable std::optional<Value> value_;
+};
+
+class MappedImage final : public Image {
+public:
+  explicit MappedImage(Contents contents) : contents_(std::move(contents)), binary_(identify(contents_.bytes)) {
+    if (!binary_.is_sound_elf()) return;
+    try {
+      symbols_.emplace(elf_.emplace(contents_.bytes));
+    } catch (const Malformed& error) {
+      binary_.damage = Damage::bad_tables;
+      binary_.damage_detail = error.what();
+    }
+  }
+
+  const Binary& binary() const override { return binary_; }
+
+  const std::vector<Import>* imports() const override {
+    return imports_.get([&] { return symbols().imports(); });
+  }
+
+  bool find(const SymbolName& name, std::vector<Export>& found) const override {
+    try {
+      symbols().find(name, found);
+      return true;
+    } catch (const Malformed&) {
+      return false;
+    }
+  }
+
+  const std::vector<Export>* exports() const override {
+    return exports_.get([&] { return symbols().exports(); });
+  }
+
+  Use use_of(const Import& import) const override {
+    const auto* uses = uses_.get([&] { return symbols().uses(); });
+    return uses && import.index < uses->size() ? (*uses)[import.index] : Use::at_load;
+  }
+
+  std::vector<Import> static_tls_uses() const override {
+    const auto* uses = static_tls_uses_.get([&] { return symbols().static_tls_uses(); });
+    return uses ? *uses : std::vector<Import>();
+  }
+
+  const LoaderTraits* loader_traits() const override {
+    return loader_traits_.get([&] { return read_loader_traits(elf()); });
+  }
+
+  std::optional<std::string> glibc_release() const override {
+    const auto* release = glibc_release_.get([&] { return read_glibc_release(elf()); });
+    return release && !release->empty() ? std::optional(*release) : std::nullopt;
+  }
+
+private:
+  const ElfFile& elf() const {
+    if (!elf_) throw Malformed("it is no sound ELF file");
+    return *elf_;
+  }
+
+  const ElfSymbols& symbols() const {
+    if (!symbols_) throw Malformed("it has no readable symbols");
+    return *symbols_;
+  }
+
+  Contents contents_;
+  Binary binary_;
+  std::optional<ElfFile> elf_;
+  std::optional<ElfSymbols> symbols_;
+  Probed<std::vector<Import>> imports_, static_tls_uses_;
+  Probed<std::vector<Export>> exports_;
+  Probed<std::vector<Use>> uses_;
+  Probed<LoaderTraits> loader_traits_;
+  Probed<std::string> glibc_release_;
+};
+
+class MappedCache final : public LibraryCache {
+public:
+  explicit MappedCache(Contents contents) : contents_(std::move(contents)), cache_(contents_.bytes) {}
+
+  // The loader takes a key that points outside the file as no answer.
+  std::vector<CacheEntry> find(std::string_view name) const override try {
+    return cache_.find(name);
+  } catch (const Malformed&) {
+    return {};
+  }
+
+  std::vector<CacheEntry> entries() const override try { return cache_.entries(); } catch (const Malformed&) {
+    return {};
+  }
+
+private:
+  Contents contents_;
+  LdSoCache cache_;
+};
+
+MountLimits mount_limits_of(int descriptor) {
+  struct statvfs mount{};
+  if (fstatvfs(descriptor, &mount) != 0) return {};
+  MountLimits limits{.no_setuid = (mount.f_flag & ST_NOSUID) != 0, .read_only = (mount.f_flag & ST_RDONLY) != 0};
+#ifdef ST_NOEXEC
+  limits.no_exec = (mount.f_flag & ST_NOEXEC) != 0;
+#endif
+  return limits;
+}
+
+Mapping map_descriptor(int descriptor) {
+  struct stat status{};
+  if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  const auto size = static_cast<std::size_t>(status.st_size);
+  if (size == 0) return {.access = Access::ok};
+  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (address == MAP_FAILED) return {};
+  const std::shared_ptr<void> owner(address, [size](void* start) { munmap(start, size); });
+  return {.access = Access::ok, .contents = {Bytes({static_cast<const char*>(address), size}), owner}};
+}
+
+}  // namespace
+
+Mapping map_file(const std::string& path, bool ask_mount_limits) {
+  // The path may have become a FIFO or a terminal since it was looked at.
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (descriptor < 0) return {.access = access_for_errno(errno)};
+  Mapping mapping = map_descriptor(descriptor);
+  if (ask_mount_limits) mapping.limits = mount_limits_of(descriptor);
+  close(descriptor);
+  return mapping;
+}
+
+std::unique_ptr<const Image> image_of(Contents contents) { return std::make_unique<MappedImage>(std::move(contents)); }
+
+std::unique_ptr<const LibraryCache> library_cache_of(Contents contents) {
+  try {
+    return std::make_unique<MappedCache>(std::move(contents));
+  } catch (const Malformed&) {
+    return nullptr;
+  }
+}
+
+}  // namespace ldcuda

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "formats/bytes.h"
+#include "src/host/file_system.h"
+
+namespace ldcuda {
+
+// The bytes of one file, and whatever keeps them alive.
+struct Contents {
+  Bytes bytes;
+  std::shared_ptr<const void> owner;
+};
+
+struct Mapping {
+  Access access = Access::unknown;
+  Contents contents;
+  MountLimits limits;
+};
+
+// Maps a regular file. A page is read from disk only when it is touched.
+Mapping map_file(const std::string& path, bool ask_mount_limits = false);
+
+std::unique_ptr<const Image> image_of(Contents contents);
+// Null if the bytes are no library cache, which a loader then ignores.
+std::unique_ptr<const LibraryCache> library_cache_of(Contents contents);
+
+}  // namespace ldcuda

@@ -1,0 +1,22 @@
+find_package(doctest CONFIG QUIET)
+if(NOT doctest_FOUND)
+  message(STATUS "doctest was not found: the unit tests are left out")
+  return()
+endif()
+
+# Tests are compiled far more often than they are run for long.
+add_compile_options(-O0)
+
+add_library(doctest_main STATIC doctest_main.cpp)
+target_link_libraries(doctest_main PUBLIC doctest::doctest)
+
+get_property(parts GLOBAL PROPERTY LDCUDA_PARTS)
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE doctest_main ${parts})
+add_dependencies(unit_tests product)
+add_test(NAME unit COMMAND unit_tests)
+
+if(LIEF_FOUND AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/oracle/CMakeLists.txt)
+  add_subdirectory(oracle)
+endif()
