@@ -24,9 +24,13 @@ create_prefix() {
   installer=$(find_installer) || exit
   say "installing $1 into $prefix"
   rm -rf "${prefix:?}"
-  MAMBA_ROOT_PREFIX=$deps/conda CONDA_PKGS_DIRS=$deps/conda/pkgs \
-    "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:2}" \
-    </dev/null >&2 || die "$installer could not install ${*:2}"
+  # --quiet would hide the solver's reasons too, so the log is kept back until something fails.
+  if ! MAMBA_ROOT_PREFIX=$deps/conda CONDA_PKGS_DIRS=$deps/conda/pkgs \
+    "$installer" create --yes --prefix "$prefix" --override-channels --channel conda-forge "${@:2}" \
+    </dev/null &>"$deps/install.log"; then
+    tail -n 20 "$deps/install.log" >&2
+    die "$installer could not install ${*:2}"
+  fi
   echo "$deps $*" >"$prefix/.made-from"
 }
 
