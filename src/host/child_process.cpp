@@ -172,7 +172,7 @@ public:
     pthread_sigmask(SIG_BLOCK, nullptr, &before_);
     sigemptyset(&held_);
     for (const int number : ending_signals) {
-      struct sigaction action {};
+      struct sigaction action{};
       sigaction(number, nullptr, &action);
       if (action.sa_handler != SIG_IGN && !sigismember(&before_, number)) sigaddset(&held_, number);
     }

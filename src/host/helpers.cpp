@@ -18,7 +18,7 @@ namespace {
 
 std::optional<std::string> resolve_executable(const char* path) {
   std::array<char, PATH_MAX> resolved{};
-  struct stat status {};
+  struct stat status{};
   if (!path || !realpath(path, resolved.data()) || stat(resolved.data(), &status) != 0) return std::nullopt;
   if (!S_ISREG(status.st_mode) || access(resolved.data(), X_OK) != 0) return std::nullopt;
   return resolved.data();

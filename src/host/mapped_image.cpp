@@ -140,6 +140,8 @@ MountLimits mount_limits_of(int descriptor) {
   return limits;
 }
 
+}  // namespace
+
 Mapping map_descriptor(int descriptor) {
   struct stat status{};
   if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return {};
@@ -150,8 +152,6 @@ Mapping map_descriptor(int descriptor) {
   const std::shared_ptr<void> owner(address, [size](void* start) { munmap(start, size); });
   return {.access = Access::ok, .contents = {Bytes({static_cast<const char*>(address), size}), owner}};
 }
-
-}  // namespace
 
 Mapping map_file(const std::string& path, bool ask_mount_limits) {
   // The path may have become a FIFO or a terminal since it was looked at.

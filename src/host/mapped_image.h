@@ -21,6 +21,7 @@ struct Mapping {
 
 // Maps a regular file. A page is read from disk only when it is touched.
 Mapping map_file(const std::string& path, bool ask_mount_limits = false);
+Mapping map_descriptor(int descriptor);
 
 std::unique_ptr<const Image> image_of(Contents contents);
 // Null if the bytes are no library cache, which a loader then ignores.

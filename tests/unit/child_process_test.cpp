@@ -9,9 +9,9 @@
 #include <csignal>
 #include <thread>
 
+#include "scratch_folder.h"
 #include "src/host/descriptor.h"
 #include "src/host/helpers.h"
-#include "scratch_folder.h"
 
 namespace ldcuda {
 namespace {

@@ -1,0 +1,21 @@
+// Carries out an edit of a binary on the real machine.
+#pragma once
+
+#include <ldcuda/edit.h>
+
+#include <string>
+
+#include "src/host/file_replacement.h"  // has_backup
+
+namespace ldcuda {
+
+// Has the patch helper write an edited copy, checks the copy, and puts it in place with a backup.
+// Throws Refusal, and the file is then as it was.
+void patch_binary(const PatchBinary& edit);
+// The same with the given program as the helper.
+void patch_binary(const PatchBinary& edit, const std::string& helper);
+
+// Takes back all edits of the file. Throws Refusal.
+void undo_patch(const std::string& path);
+
+}  // namespace ldcuda

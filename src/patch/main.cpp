@@ -1,0 +1,102 @@
+// libexec/ldcuda/patch: writes an edited copy of a binary. `ldcuda fix` checks the copy and puts it in place.
+#include <LIEF/ELF/utils.hpp>
+#include <LIEF/logging.hpp>
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <span>
+#include <stdexcept>
+#include <string_view>
+
+#include "src/patch/elf_tables.h"
+#include "src/patch/request.h"
+#include "src/patch/rewrite.h"
+
+namespace ldcuda::patch {
+namespace {
+
+constexpr const char* usage = R"(usage: patch INPUT OUTPUT [OPTION...]
+Writes an edited copy of INPUT to OUTPUT, or to standard output if that is "-" and a file.
+  --rpath LIST | --runpath LIST | --no-run-path   leave exactly this run path
+  --add-needed NAME                               need NAME before all other libraries
+  --remove-needed NAME
+  --replace-needed OLD NEW
+  --interpreter PATH
+  --clear-exec-stack
+)";
+
+struct WrongUsage : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+Request parse_arguments(std::span<char*> arguments) {
+  const auto next = [&arguments](const std::string& what) {
+    if (arguments.empty() || *arguments.front() == '\0') throw WrongUsage(what + " is missing");
+    std::string argument = arguments.front();
+    arguments = arguments.subspan(1);
+    return argument;
+  };
+  Request request;
+  request.input = next("the input");
+  request.output = next("the output");
+  while (!arguments.empty()) {
+    const std::string option = next("an option");
+    const auto value = [&] { return next("the value of " + option); };
+    const auto choose_run_path = [&](Request::RunPath kind) {
+      if (request.run_path_kind != Request::RunPath::keep) throw WrongUsage("the run path is given twice");
+      request.run_path_kind = kind;
+      if (kind != Request::RunPath::none) request.run_path = value();
+    };
+    if (option == "--rpath") {
+      choose_run_path(Request::RunPath::rpath);
+    } else if (option == "--runpath") {
+      choose_run_path(Request::RunPath::runpath);
+    } else if (option == "--no-run-path") {
+      choose_run_path(Request::RunPath::none);
+    } else if (option == "--add-needed") {
+      request.add_needed.push_back(value());
+    } else if (option == "--remove-needed") {
+      request.remove_needed.push_back(value());
+    } else if (option == "--replace-needed") {
+      request.replace_needed.push_back({value(), value()});
+    } else if (option == "--interpreter") {
+      request.interpreter = value();
+    } else if (option == "--clear-exec-stack") {
+      request.clear_exec_stack = true;
+    } else {
+      throw WrongUsage("there is no option " + option);
+    }
+  }
+  return request;
+}
+
+Rewrite plan(const Request& request) {
+  if (!std::filesystem::is_regular_file(request.input) || !std::ifstream(request.input))
+    throw std::runtime_error("it is not a file that can be read");
+  if (!LIEF::ELF::is_elf(request.input)) throw std::runtime_error("it is not an ELF file");
+  const ElfTables original = read_elf(request.input);
+  ElfTables edited = edit_elf(original, request);
+  return {.copies = lay_out_elf(original, edited), .writes = encode_elf(edited)};
+}
+
+}  // namespace
+}  // namespace ldcuda::patch
+
+// Exits with 1 and one line of reason if the edit cannot be made, and with 2 on wrong usage.
+int main(int argc, char** argv) {
+  using namespace ldcuda::patch;
+  LIEF::logging::disable();
+  std::signal(SIGXFSZ, SIG_IGN);  // A write then fails with a reason.
+  try {
+    const Request request = parse_arguments({argv + 1, argv + argc});
+    write_output(request.input, plan(request), request.output);
+    return 0;
+  } catch (const WrongUsage& error) {
+    std::fprintf(stderr, "%s\n%s", error.what(), usage);
+    return 2;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}
