@@ -1,0 +1,1 @@
+"""Seeded random library graphs, on which ldcuda is compared with the real loaders."""
