@@ -56,9 +56,9 @@ class Generator:
         self.add_program()
         self.add_libraries()
         self.add_oddities()
-        for _ in range(self.random.choice([0, 1, 2, 2, 3, 4, 5])):
+        for _ in range(self.random.choice([0, 1, 2, 3, 4, 5, 6])):
             self.add_stray_copy()
-        if self.chance(0.28):
+        if self.chance(0.45):
             self.disturb_own_copy()
         self.add_noise_to_paths()
         self.set_environment()
@@ -243,7 +243,7 @@ class Generator:
             self.random.choice(lists).insert(0, self.name_folder(folder, holder, tokens=False))
         if self.chance(0.25):
             folder += f"/{self.random.choice(SUBFOLDERS)}"
-        kind = "sound" if self.chance(0.3) else self.faulty_kind()
+        kind = "sound" if self.chance(0.25) else self.faulty_kind()
         self.graph.copies.setdefault(f"{folder}/{library.file_name}", (kind, library))
 
     def disturb_own_copy(self) -> None:
