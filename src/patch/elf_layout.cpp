@@ -5,8 +5,8 @@
 //
 // A table that still fits is rewritten where it is. One that has grown goes to a new last segment. That segment needs
 // a program header, so the table of those grows too. It stays at the front, where `strip` expects it, and the notes
-// or hash table behind it make way by going to the new segment as well. Only if we cannot tell what lies behind it,
-// as in a file without section headers, does it move there itself.
+// or hash table behind it make way by going to the new segment as well. Only if what lies behind it cannot move,
+// or is unknown for want of section headers, does it go there itself.
 #include <algorithm>
 #include <stdexcept>
 
@@ -36,11 +36,10 @@ struct Table {
 };
 
 std::vector<Table> movable_tables(const ElfTables& original, const ElfTables& edited) {
-  std::vector<Table> tables;
+  std::vector<Table> tables{{original.strings_place, edited.strings.size()}};
   for (const Place& place : original.movable) tables.push_back({place, place.size});
   tables.push_back({original.place_of(elf::pt_dynamic), edited.dynamic_size()});
   if (original.interpreter) tables.push_back({original.place_of(elf::pt_interp), edited.interpreter_size()});
-  tables.push_back({original.strings_place, edited.strings.size()});
   return tables;
 }
 
@@ -66,6 +65,7 @@ bool can_vacate(const ElfTables& original, const std::vector<Table>& tables, con
     return section.place.overlaps(room) &&
            std::ranges::none_of(tables, [&](const Table& table) { return table.place.contains(section.place); });
   };
+  if (original.section_headers.overlaps(room)) return false;  // Go puts them there.
   return room.size == 0 || (!original.sections.empty() && std::ranges::any_of(original.segments, maps_both) &&
                             std::ranges::none_of(original.sections, is_in_the_way));
 }
@@ -171,17 +171,15 @@ std::vector<Rewrite::Copy> lay_out_elf(const ElfTables& original, ElfTables& edi
   std::vector<Rewrite::Copy> copies{{0, 0, kept}};
   std::vector<Move> moves;
   for (const Table& table : tables) {
-    if (!has_grown(table) && !table.place.overlaps(given_up) && (headers_move || !table.place.overlaps(room))) continue;
+    // The strings always lead. If a note did, llvm-strip would give the whole segment that note's alignment.
+    const bool must_move = table.place == original.strings_place || has_grown(table) ||
+                           table.place.overlaps(given_up) || (!headers_move && table.place.overlaps(room));
+    if (!must_move) continue;
     const Place to = append(added, table.size);
     copies.push_back({table.place.offset, to.offset, std::min(table.place.size, to.size)});
     moves.push_back({table.place, to});
   }
   follow_moves(edited, moves);
-  if (added.place.size == 0) {
-    // Only the program headers have grown, into free room. An empty segment would upset a loader.
-    const Place to = append(added, edited.strings.size());
-    follow_moves(edited, {{original.strings_place, to}});
-  }
   insert_segment(edited, added, headers);
 
   // Installers and bundlers append a payload, and look for it from the start of the file or from its end.

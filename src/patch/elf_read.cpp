@@ -41,8 +41,9 @@ void read_headers(const LIEF::ELF::Binary& binary, ElfTables& tables) {
   tables.is_mips = header.machine_type() == LIEF::ELF::ARCH::MIPS;
   tables.segments_offset = header.program_headers_offset();
   describe(tables, tables.segments_offset, header.numberof_segments() * tables.segment_header_size());
-  describe(tables, header.section_headers_offset(),
-           std::uint64_t{header.numberof_sections()} * header.section_header_size());
+  tables.section_headers = {.offset = header.section_headers_offset(),
+                            .size = std::uint64_t{header.numberof_sections()} * header.section_header_size()};
+  describe(tables, tables.section_headers.offset, tables.section_headers.size);
 
   for (const LIEF::ELF::Segment& segment : binary.segments()) {
     describe(tables, segment.file_offset(), segment.physical_size());

@@ -57,6 +57,7 @@ struct ElfTables {
   std::uint64_t file_size = 0;
   std::uint64_t described_size = 0;  // No header speaks of what lies beyond.
   std::uint64_t segments_offset = 0;
+  Place section_headers;
   std::vector<Segment> segments;
   std::vector<Section> sections;      // Only those that are loaded from the file.
   std::vector<Place> movable;         // Tables that no edit changes and that only headers point to.

@@ -106,6 +106,29 @@ TEST_CASE("files without section headers can be edited again and again") {
   check_run_paths_mend(folder);
 }
 
+TEST_CASE("section headers that follow the program headers, as Go lays them out, are not overwritten") {
+  if (!can_patch()) return;
+  const ScratchFolder folder;
+  output_of(folder, "ld.bfd -pie --verbose | sed -n '/^==/,/^==/{/^==/d;s/+ SIZEOF_HEADERS/& + 0xa00/;p}' >gap.ld");
+  build_app(folder, "gcc", "-fuse-ld=bfd -fPIE -pie -T gap.ld");
+  std::string app = folder.read("app");
+  const ElfHeader header = read_elf_header(Bytes(app));
+  const std::uint64_t gap = header.segments_offset + header.segment_count * 56;
+  const std::string sections = app.substr(header.sections_offset, header.section_count * 64);
+  REQUIRE(app.find_first_not_of('\0', gap) >= gap + sections.size());
+  app.replace(gap, sections.size(), sections).replace(40, 8, reinterpret_cast<const char*>(&gap), 8);
+  folder.write("app", app);
+  check_run_paths_mend(folder);
+}
+
+TEST_CASE("llvm-strip does not spoil an edited program whose notes have moved") {
+  if (!can_patch({"ld.mold", "llvm-strip"})) return;
+  const ScratchFolder folder;
+  build_app(folder, "gcc -fuse-ld=mold");
+  check_run_paths_mend(folder);
+  CHECK(output_of(folder, "llvm-strip app lib/libanswer.so; ./app") == "42 ELF\n");
+}
+
 TEST_CASE("an edited file still serves the link editor and the debugger, and keeps its payload at the end") {
   if (!can_patch({"addr2line"})) return;
   const ScratchFolder folder;
