@@ -15,10 +15,10 @@ struct RelocationTypes {
 
 // From each processor's ELF supplement.
 constexpr RelocationTypes relocation_types[] = {
-    {processor::x86_64, 5, 18, 23},  {processor::i386, 5, 14, 37},      {processor::aarch64, 1024, 1030, 1030},
-    {processor::arm, 20, 19, 19},    {processor::ppc64, 19, 73, 73},    {processor::ppc, 19, 73, 73},
-    {processor::s390, 9, 56, 56},    {processor::riscv, 4, 10, 11},     {processor::loongarch, 4, 10, 11},
-    {processor::mips, 126, 47, 48},  {processor::sparc64, 19, 78, 79},
+    {processor::x86_64, 5, 18, 23}, {processor::i386, 5, 14, 37},     {processor::aarch64, 1024, 1030, 1030},
+    {processor::arm, 20, 19, 19},   {processor::ppc64, 19, 73, 73},   {processor::ppc, 19, 73, 73},
+    {processor::s390, 9, 56, 56},   {processor::riscv, 4, 10, 11},    {processor::loongarch, 4, 10, 11},
+    {processor::mips, 126, 47, 48}, {processor::sparc64, 19, 78, 79},
 };
 
 RelocationTypes relocation_types_of(const ElfFile& file) {

@@ -31,9 +31,8 @@ constexpr Magic magics[] = {
 };
 
 bool is_text(std::string_view head) {
-  return std::ranges::none_of(head, [](char c) {
-    return static_cast<std::uint8_t>(c) < 0x20 && !contains("\t\n\r\f\x1b", {&c, 1});
-  });
+  return std::ranges::none_of(
+      head, [](char c) { return static_cast<std::uint8_t>(c) < 0x20 && !contains("\t\n\r\f\x1b", {&c, 1}); });
 }
 
 // Git without symlinks, unzip and some file shares store a link as a file that holds its target.

@@ -118,6 +118,7 @@ Binary identify_elf(Bytes file) {
     if (file.size() < (file.holds(4, 1) && file.u8(4) == 1 ? 52 : 64))
       throw Malformed(formatted("it ends inside its header, after {}", counted(file.size(), "byte")));
     binary.damage = Damage::bad_header;
+    binary.platform.bits = file.u8(4) == 1 ? 32 : file.u8(4) == 2 ? 64 : 0;
     const ElfHeader header = read_elf_header(file);
     read_header(file, header, binary);
 

@@ -34,7 +34,8 @@ LdSoCache::LdSoCache(Bytes file) {
 }
 
 bool LdSoCache::read_new_header(Bytes file, std::uint64_t offset) {
-  if (!file.holds(offset, new_header_size) || !file.from(offset, "the cache").starts_with(new_cache_magic)) return false;
+  if (!file.holds(offset, new_header_size) || !file.from(offset, "the cache").starts_with(new_cache_magic))
+    return false;
   entry_size_ = new_entry_size;
   strings_ = in_fitting_order(file.from(offset, "the cache strings"), 20, entry_size_);
   table_ = strings_.slice(new_header_size, strings_.u32(20) * entry_size_, "the cache entries");

@@ -1,5 +1,7 @@
 #include "formats/loader_strings.h"
 
+#include <ldcuda/path.h>
+
 #include <algorithm>
 
 #include "formats/elf_constants.h"
@@ -69,6 +71,7 @@ void note_string(std::string_view text, LoaderTraits& traits) {
 
 LoaderTraits read_loader_traits(const ElfFile& file) {
   LoaderTraits traits;
+  std::string musl_release;
   for (std::string_view data : constant_data(file)) {
     // The default folders are one run of strings that each begin and end with a slash.
     Strings run;
@@ -83,10 +86,15 @@ LoaderTraits read_loader_traits(const ElfFile& file) {
       if (run.size() > traits.default_folders.size()) traits.default_folders = run;
       run.clear();
       if (text.size() >= 7) note_string(text, traits);
+      if (text.size() <= 6 && matches_glob("1.?.*", text)) musl_release = text;
     }
   }
-  if (traits.family == LoaderTraits::Family::musl) return {.family = traits.family};
-  const bool glibc = std::ranges::any_of(constant_data(file), [](auto data) { return contains(data, "GLIBC_PRIVATE"); });
+  if (traits.family == LoaderTraits::Family::musl)
+    return {.family = traits.family,
+            .release = musl_release,
+            .knows_packed_relocations = musl_release.empty() || compare_versions(musl_release, "1.2.4") >= 0};
+  const bool glibc =
+      std::ranges::any_of(constant_data(file), [](auto data) { return contains(data, "GLIBC_PRIVATE"); });
   if (glibc && !traits.default_folders.empty()) traits.family = LoaderTraits::Family::glibc;
   traits.guards_stack = compare_versions(traits.release, "2.41") >= 0;
   traits.has_static_tls_tunable = !traits.release.empty() || !traits.hwcaps_folders.empty();

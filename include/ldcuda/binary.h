@@ -157,9 +157,9 @@ struct LoaderTraits {
   bool refuses_loose_alignment = false;
   bool knows_packed_relocations = false;
   bool checks_isa_level = false;
-  bool guards_stack = false;              // dlopen will not make the stack executable.
-  bool version_binds_to_file = false;     // f@V must come from the file that the link found it in.
-  bool aborts_without_versions = false;   // It asserts when that file has no version table at all.
+  bool guards_stack = false;             // dlopen will not make the stack executable.
+  bool version_binds_to_file = false;    // f@V must come from the file that the link found it in.
+  bool aborts_without_versions = false;  // It asserts when that file has no version table at all.
   bool has_static_tls_tunable = false;
 };
 

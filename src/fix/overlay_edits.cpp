@@ -26,7 +26,8 @@ public:
         if (!image || !image->binary().is_sound_elf() || image->binary().type != FileType::shared) continue;
         const bool development_link = each.name == name && each.kind == NodeKind::link && name.ends_with(".so");
         if (image->binary().soname.value_or(each.name) != name && !development_link) continue;
-        if (!best || compare_versions(path, best->path) > 0) best = {std::string(name), path, cache_flags(image->binary())};
+        if (!best || compare_versions(path, best->path) > 0)
+          best = {std::string(name), path, cache_flags(image->binary())};
       }
       if (best) found.push_back(*best);
     }
@@ -59,7 +60,7 @@ public:
   void operator()(const MakeLink& edit) { layer().put_link(edit.path, edit.target); }
   void operator()(const MoveAside& edit) { layer().remove(edit.path); }
   void operator()(const WriteFile& edit) { layer().put_text(edit.path, edit.text); }
-  void operator()(const ReplaceCommand&) {}
+  void operator()(const ReplaceCommand& edit) { machine_.corrected_command = edit.arguments; }
 
   void operator()(const AddPermission& edit) {
     const std::uint32_t mode = machine_.files->status(edit.path).mode;

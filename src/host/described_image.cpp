@@ -12,11 +12,11 @@ public:
     if (description_.imports) {
       for (const Description::Symbol& symbol : *description_.imports) {
         const auto need = std::ranges::find(binary.version_needs, symbol.version, &VersionNeed::name);
-        imports_.push_back(
-            {.name = symbol.name,
-             .version_need =
-                 need == binary.version_needs.end() ? -1 : static_cast<int>(need - binary.version_needs.begin()),
-             .weak = symbol.weak});
+        imports_.push_back({.name = symbol.name,
+                            .version_need = need == binary.version_needs.end()
+                                                ? -1
+                                                : static_cast<int>(need - binary.version_needs.begin()),
+                            .weak = symbol.weak});
       }
     }
     if (description_.exports) {

@@ -43,8 +43,7 @@ Machine rooted_machine(const Machine& host, const std::string& root) {
   if (place.access != Access::ok) throw Refusal(formatted("the root {} {}", root, describe(place.access)));
   if (const Node node = host.files->status(place.path); !node.is_folder())
     throw Refusal(formatted("the root {} is {}, not a folder", root, describe(node.kind)));
-  Machine machine{
-      .files = rooted_files(host.files, place.path), .cpu = host.cpu, .root = place.path, .patcher = host.patcher};
+  Machine machine{.files = rooted_files(host.files, place.path), .cpu = host.cpu, .root = place.path};
   machine.cpu.platform.reset();
   return machine;
 }

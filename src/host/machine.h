@@ -47,12 +47,15 @@ struct Machine {
   User user;
   std::string kernel;  // Its release, if known.
 
+  // A what-if: every loader takes these files for these names, wherever it would have looked.
+  std::map<std::string, std::string, std::less<>> supposed;
+  // Set by a fix that corrects the user's compile or link command.
+  std::optional<Strings> corrected_command;
+
   // Where the files lie on the machine that ldcuda runs on. Empty if they are that machine's own.
   std::string root;
   // The variables of the shell in which a fix will be pasted, if ldcuda knows them.
   std::shared_ptr<const Environment> shell;
-  // How to start ldcuda from that shell to edit a binary. Empty if it cannot.
-  std::function<std::string()> patcher;
 
   std::string absolute(std::string_view path) const;
   // The first executable file of that name on PATH.

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <ldcuda/finding.h>
+
+namespace ldcuda {
+
+enum class Verdict : std::uint8_t { ok, fails, unknown };
+
+std::string_view to_string(Verdict verdict);
+
+// A file in the place where a loader found it.
+struct Copy {
+  std::string path;
+  std::string step;   // "rpath", "ld_library_path", "runpath", "cache", "default", "path" and so on.
+  std::string owner;  // The file whose run path that was.
+};
+
+// One name that a file asked for. With an empty path, it was not found.
+struct TreeNode {
+  std::string name;
+  Copy copy;
+  bool repeated = false;  // It was loaded already, and its own needs are shown there.
+  std::vector<Copy> shadows;
+  std::vector<TreeNode> needs;
+};
+
+struct LoadedFile {
+  std::string name;  // As it was first asked for.
+  Copy copy;
+  std::string needed_by;
+  std::vector<Copy> shadows;
+};
+
+struct FileVerdict {
+  std::string path;
+  Verdict verdict = Verdict::ok;
+};
+
+// The whole answer. Text and JSON are two views of it.
+struct Report {
+  std::string summary;  // What is so if all is well: "./app loads: 3 libraries, 41 symbols".
+  std::vector<LoadedFile> objects;
+  std::vector<TreeNode> tree;
+  std::vector<Finding> findings;
+  Gaps gaps;
+  std::vector<FileVerdict> files;  // When several files were asked about.
+
+  Verdict verdict() const;
+};
+
+}  // namespace ldcuda

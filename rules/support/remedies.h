@@ -1,0 +1,44 @@
+#pragma once
+
+#include <ldcuda/finding.h>
+
+#include "src/nearby/candidates.h"
+
+// The edits that many rules propose. A rule need not know which of them will work: the prover finds out.
+namespace ldcuda {
+
+SetVariable prepended(const Environment& env, const std::string& variable, const std::string& element);
+SetVariable appended(const Environment& env, const std::string& variable, const std::string& element);
+// Replaces an element of a list, or with no replacement drops it. An empty list is unset.
+SetVariable replaced(const Environment& env, const std::string& variable, const std::string& element,
+                     const std::optional<std::string>& replacement = std::nullopt);
+
+// Whether ldcuda should propose to rewrite the file: not one of the system's packages, nor one on a read-only disk.
+bool may_edit(const Process& process, const Object& object);
+
+// The file's run path with another value and the same tag.
+PatchBinary with_run_path(const Object& object, const Strings& elements);
+Strings run_path_of(const Object& object);
+
+// A folder as a run path of `object` should name it: from $ORIGIN where the two belong together.
+std::string run_path_element(const Process& process, const Object& object, const std::string& folder);
+
+// Adds a folder to the file's run path, in each of the ways that might let it win.
+Proposals ways_to_add_run_path(const Process& process, const Object& object, const std::string& folder);
+
+Proposal preloading(const Process& process, const std::string& library);
+
+// Every way to make a search end at one of the copies: the least intrusive first.
+Proposals ways_to_reach(const Process& process, const Search& search, const Candidates& copies);
+// The same for the copies that serve.
+Proposals ways_to_reach(const Facts& facts, const Process& process, const Search& search);
+
+// Runs ldconfig, after listing `folder` for it if that is given.
+Proposal refreshing_cache(const Process& process, const std::string& folder = "");
+
+// A link in the place of `path` to the file `target`.
+Proposal linking(const std::string& path, const std::string& target);
+
+Proposals operator+(Proposals first, const Proposals& more);
+
+}  // namespace ldcuda

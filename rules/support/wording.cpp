@@ -1,0 +1,72 @@
+#include "rules/support/wording.h"
+
+#include <ldcuda/path.h>
+
+namespace ldcuda {
+
+std::string needed_by(const Search& search) {
+  const Object& needer = *search.needer;
+  if (search.request == Request::preload) return "named by LD_PRELOAD or /etc/ld.so.preload";
+  if (search.request == Request::dlopen) return "opened at run time by " + needer.shown();
+  Strings chain;
+  for (const Object* above = needer.parent; above && !above->path.empty() && chain.size() < 3; above = above->parent)
+    chain.push_back(above->name());
+  return formatted("needed by {}{}", needer.shown(),
+                   chain.empty() ? "" : ", which is needed by " + join(chain, ", and that by "));
+}
+
+std::string where_searched(const Search& search) {
+  std::vector<std::pair<std::string, Strings>> steps;
+  for (const Try& attempt : search.trail) {
+    const std::string step = describe(attempt.step, attempt.owner);
+    if (steps.empty() || steps.back().first != step) steps.emplace_back(step, Strings());
+    if (attempt.folder && attempt.step != Step::default_folder)
+      add_unique(steps.back().second, attempt.folder->written.empty() ? "the working folder" : attempt.folder->written);
+  }
+  Strings parts;
+  for (const auto& [step, folders] : steps)
+    parts.push_back(folders.empty() ? step : formatted("{} ({})", step, listing(folders, 2)));
+  return parts.empty() ? "" : "the loader searched " + listing(parts, 5);
+}
+
+std::string how_it_won(const Try& winner) {
+  if (winner.step == Step::path) return winner.path + " is loaded by its path";
+  const bool differs = winner.folder && winner.owner && winner.folder->written != winner.folder->path;
+  return formatted("{} is found first, through {}{}", winner.path, describe(winner.step, winner.owner),
+                   differs ? formatted(" ({})", winner.folder->written) : "");
+}
+
+std::string with_reason(const Candidate& candidate) {
+  return candidate.why.empty() ? candidate.path : formatted("{} ({})", candidate.path, candidate.why);
+}
+
+std::string what_is_needed(const Unmet& unmet) {
+  const std::string symbols = listing(unmet.shown_symbols());
+  if (unmet.versions.empty()) return formatted("{} needs {}", unmet.needer->shown(), symbols);
+  return formatted("{} needs {} of {}{}", unmet.needer->shown(), listing(unmet.versions, 5), unmet.library,
+                   symbols.empty() ? "" : ", for " + symbols);
+}
+
+std::string what_is_lacking(const Unmet& unmet) {
+  if (!unmet.versions.empty()) return "version " + unmet.versions.front();
+  constexpr std::size_t longest = 100;
+  const std::string first = "`" + shortened(demangled(unmet.symbols.front().name), longest) + "`";
+  const std::size_t more = unmet.symbols.size() - 1;
+  return more == 0 ? first : formatted("{} and {}", first, counted(more, "more symbol"));
+}
+
+Strings rejected_copies(const Candidates& candidates) {
+  constexpr std::size_t most = 3;
+  Strings lines;
+  for (const Candidate& each : candidates)
+    if (!each.serves() && lines.size() < most)
+      lines.push_back(formatted("{} would not serve: it {}", each.path, each.objection));
+  return lines;
+}
+
+Strings operator+(Strings lines, const Strings& more) {
+  lines.insert(lines.end(), more.begin(), more.end());
+  return lines;
+}
+
+}  // namespace ldcuda

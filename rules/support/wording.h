@@ -1,0 +1,32 @@
+#pragma once
+
+#include "src/nearby/candidates.h"
+
+// Lines of evidence that many rules share.
+namespace ldcuda {
+
+// "needed by /app/libx.so, which app loads", or how else the name was asked for.
+std::string needed_by(const Search& search);
+
+// "searched the RUNPATH of app (/app/lib), ld.so.cache and the default folders".
+std::string where_searched(const Search& search);
+
+// "/env/lib/libx.so.1 wins through LD_LIBRARY_PATH".
+std::string how_it_won(const Try& winner);
+
+// "/opt/x/lib/libx.so.1 (named by X_HOME)".
+std::string with_reason(const Candidate& candidate);
+
+// "app needs version V_2 of libx.so.1, for `f@V_2`", or "libx.so needs `f` and `g`".
+std::string what_is_needed(const Unmet& unmet);
+
+// "version V_2", or "`f` and 2 more symbols".
+std::string what_is_lacking(const Unmet& unmet);
+
+// The copies that were found and would not serve, each with the reason.
+Strings rejected_copies(const Candidates& candidates);
+
+// Appends `more` to `lines`.
+Strings operator+(Strings lines, const Strings& more);
+
+}  // namespace ldcuda

@@ -1,0 +1,87 @@
+#include "src/cli/context.h"
+
+#include <ldcuda/refusal.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "src/report/json.h"
+
+namespace ldcuda {
+namespace {
+
+using Takes = Option::Takes;
+
+void apply_variables(const Arguments& arguments, Environment& env) {
+  for (const std::string& setting : arguments.values("env")) {
+    const std::size_t equals = setting.find('=');
+    if (equals == 0 || equals == std::string::npos)
+      throw Refusal(formatted("--env takes NAME=VALUE, not `{}`", setting));
+    env.set(setting.substr(0, equals), setting.substr(equals + 1));
+  }
+}
+
+std::string chosen_format(const Arguments& arguments, Strings formats) {
+  formats.insert(formats.begin(), {"text", "json"});
+  std::string format = arguments.has("format") ? arguments.value("format") : "text";
+  if (has(formats, format)) return format;
+  const auto meant = nearest(format, formats);
+  throw Refusal(formatted("there is no format `{}`; {}", format,
+                          meant ? formatted("did you mean {}?", *meant) : "there are " + listing(formats)));
+}
+
+}  // namespace
+
+Options output_options() {
+  return {{"format", Takes::one, "text|json", "how to write the answer (default: text)"},
+          {"verbose,v", Takes::nothing, "", "show notes, and every step of each search"}};
+}
+
+Options machine_options() {
+  return {{"env", Takes::many, "NAME=VALUE", "set a variable for the analysis; may be repeated"},
+          {"root", Takes::one, "DIR", "answer for the file system in DIR, with an empty environment"}};
+}
+
+Options target_options() { return {{"loaded-by", Takes::one, "PROGRAM", "the program that opens the library"}}; }
+
+Options operator+(Options first, const Options& more) {
+  first.insert(first.end(), more.begin(), more.end());
+  return first;
+}
+
+Context context_of(const Arguments& arguments, const Strings& more_formats) {
+  Context context{.host = live_machine(), .format = chosen_format(arguments, more_formats)};
+  const Environment& own = context.host.env;
+  context.style = {.colour = isatty(STDOUT_FILENO) != 0 && own.get("NO_COLOR").empty() && own.get("TERM") != "dumb",
+                   .verbose = arguments.has("verbose")};
+  context.machine = arguments.has("root") ? rooted_machine(context.host, arguments.value("root")) : context.host;
+  apply_variables(arguments, context.machine.env);
+  return context;
+}
+
+Target target_of(const Context& context, const Arguments& arguments, const std::string& typed) {
+  Target target{.path = locate_target(context.machine, typed)};
+  if (arguments.has("loaded-by")) target.loaded_by = locate_program(context.machine, arguments.value("loaded-by"));
+  return target;
+}
+
+int exit_status_of(const Report& report) {
+  const Verdict verdict = report.verdict();
+  return verdict == Verdict::ok ? exit_ok : verdict == Verdict::fails ? exit_fails : exit_unanswered;
+}
+
+int print_report(const Context& context, const Report& report) {
+  if (context.format == "json") {
+    print(report_as_json(report));
+  } else {
+    const std::string tree = tree_as_text(report.tree, context.style);
+    print(tree + (tree.empty() ? "" : "\n") + report_as_text(report, context.style));
+  }
+  return exit_status_of(report);
+}
+
+void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+void complain(std::string_view message) { std::fputs(formatted("ldcuda: {}\n", printable(message)).c_str(), stderr); }
+
+}  // namespace ldcuda

@@ -1,0 +1,44 @@
+#include "src/cli/explain_files.h"
+
+#include <ldcuda/refusal.h>
+
+#include <algorithm>
+
+namespace ldcuda {
+
+int explain_files(const Arguments& arguments, bool with_tree) {
+  if (arguments.operands.empty()) throw Refusal("name a program or library, as in `ldcuda explain ./app`");
+  // It is never freed: the process ends next, and unmapping each file first would only take time.
+  static const Context* context = nullptr;
+  context = new Context(context_of(arguments));
+  DiagnosisOptions options = context->diagnosis_options();
+  options.with_tree = with_tree || context->style.verbose;
+
+  Report all;
+  Gaps refused;
+  for (const std::string& typed : arguments.operands) {
+    Report report;
+    try {
+      const Target target = target_of(*context, arguments, typed);
+      report = diagnose(
+          context->machine, [&](const Machine& machine) { return observe_target(machine, target, typed); }, options);
+    } catch (const Refusal& refusal) {
+      complain(refusal.what());
+      report.gaps = {{typed, formatted("was not examined: {}", refusal.what()), true}};
+      refused.push_back(report.gaps.front());
+    }
+    if (arguments.operands.size() == 1) {
+      all = std::move(report);
+    } else {
+      merge_report(all, std::move(report), typed);
+    }
+  }
+  const int status = exit_status_of(all);
+  // A reader of the text has seen these on standard error already.
+  if (context->format == "text")
+    std::erase_if(all.gaps, [&](const Gap& gap) { return std::ranges::count(refused, gap) != 0; });
+  print_report(*context, all);
+  return status;
+}
+
+}  // namespace ldcuda

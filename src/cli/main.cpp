@@ -1,0 +1,96 @@
+#include <ldcuda/refusal.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "src/cli/context.h"
+
+namespace ldcuda {
+
+const Verb& explain_verb();
+const Verb& tree_verb();
+
+const Verb& rules_verb();
+
+namespace {
+
+struct VerbEntry {
+  std::string_view name;
+  const Verb& (*get)();  // Only the chosen verb builds its options.
+};
+
+constexpr VerbEntry verbs[] = {
+    {"explain", explain_verb},
+    {"tree", tree_verb},
+
+    {"rules", rules_verb},
+};
+
+std::string overview() {
+  std::string text =
+      "ldcuda says why a binary will not link or load, and how to fix it.\n\nusage: ldcuda VERB [OPTION...] "
+      "[ARGUMENT...]\n\n";
+  for (const VerbEntry& entry : verbs)
+    text += formatted("  {:<24}{}\n", formatted("{} {}", entry.name, entry.get().operands), entry.get().job);
+  return text +
+         "\n`ldcuda VERB --help` lists a verb's options.\n"
+         "Exit status: 0 no error; 1 at least one error; 2 wrong usage, or the question could not be answered.\n";
+}
+
+const Verb& verb_named(const std::string& typed) {
+  Strings names;
+  for (const VerbEntry& entry : verbs) {
+    if (entry.name == typed) return entry.get();
+    names.emplace_back(entry.name);
+  }
+  if (typed.starts_with('-'))
+    throw Refusal(formatted("options go after the verb, as in `ldcuda explain {} ...`", typed));
+  if (const auto meant = nearest(typed, names))
+    throw Refusal(formatted("there is no verb `{}`; did you mean `{}`?", typed, *meant));
+  // ldd takes a file with no verb.
+  if (contains(typed, "/") || contains(typed, "."))
+    throw Refusal(formatted("`{}` is no verb; did you mean `ldcuda explain {}`?", typed, shell_word(typed)));
+  throw Refusal(formatted("there is no verb `{}`; there are {}", typed, listing(names, names.size())));
+}
+
+int run_verb(Strings typed) {
+  if (typed.empty()) {
+    std::fputs(overview().c_str(), stderr);
+    return exit_unanswered;
+  }
+  const std::string first = typed.front();
+  typed.erase(typed.begin());
+  if (first == "--version" || first == "-V") {
+    print("ldcuda " LDCUDA_VERSION "\n");
+    return exit_ok;
+  }
+  if (first == "--help" || first == "-h" || first == "help") {
+    print(typed.empty() ? overview() : usage_of(verb_named(typed.front())));
+    return exit_ok;
+  }
+  const Verb& verb = verb_named(first);
+  const Arguments arguments = parse_arguments(verb, typed);
+  if (!arguments.has("help")) return verb.run(arguments);
+  print(usage_of(verb));
+  return exit_ok;
+}
+
+}  // namespace
+}  // namespace ldcuda
+
+int main(int count, char** values) {
+  using namespace ldcuda;
+  try {
+    const int status = run_verb(Strings(values + (count > 0 ? 1 : 0), values + count));
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+    if (errno != EPIPE) complain(formatted("the answer could not be written: {}", std::strerror(errno)));
+  } catch (const Refusal& refusal) {
+    complain(refusal.what());
+  } catch (const std::bad_alloc&) {
+    std::fputs("ldcuda: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    complain(formatted("internal error, please report it: {}", error.what()));
+  }
+  return exit_unanswered;
+}

@@ -1,0 +1,14 @@
+#include "src/cli/explain_files.h"
+
+namespace ldcuda {
+
+const Verb& explain_verb() {
+  static const Verb verb{.name = "explain",
+                         .operands = "FILE...",
+                         .job = "Will it load? If not, why, and what fixes it?",
+                         .options = target_options() + machine_options() + output_options(),
+                         .run = [](const Arguments& arguments) { return explain_files(arguments, false); }};
+  return verb;
+}
+
+}  // namespace ldcuda

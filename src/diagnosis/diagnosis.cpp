@@ -1,0 +1,58 @@
+#include "src/diagnosis/diagnosis.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "src/fix/prover.h"
+#include "src/load/outline.h"
+
+namespace ldcuda {
+namespace {
+
+template <typename Item>
+void move_into(std::vector<Item>& all, std::vector<Item> more) {
+  all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+}  // namespace
+
+Report diagnose(const Machine& machine, const Observer& question, const DiagnosisOptions& options) {
+  const Facts facts(machine, question);
+  const Observation& seen = facts.observation();
+  Report report{.summary = seen.summary, .gaps = seen.gaps};
+  for (const auto& process : seen.processes) {
+    move_into(report.objects, loaded_files(*process, options.with_tree));
+    if (options.with_tree) move_into(report.tree, dependency_tree(*process));
+  }
+
+  std::vector<Cause> causes = find_causes(facts, all_rules(), report.gaps);
+  if (std::ranges::any_of(causes, [](const Cause& cause) { return !cause.finding.proposals.empty(); }))
+    prove_fixes(facts, all_rules(), toolbox_of(options.host ? *options.host : machine), causes);
+  for (Cause& cause : causes) report.findings.push_back(finish(std::move(cause)));
+  return report;
+}
+
+Observation observe_target(const Machine& machine, const Target& target, const std::string& shown) {
+  const std::shared_ptr<Process> process = load(machine, plan_for(machine, target));
+  return {process->symptoms, process->gaps, {process}, summary_of(*process, shown)};
+}
+
+void merge_report(Report& all, Report more, const std::string& file) {
+  all.files.push_back({file, more.verdict()});
+  if (more.verdict() == Verdict::ok) all.summary += (all.summary.empty() ? "" : "\n") + more.summary;
+  std::unordered_set<std::string> listed;
+  for (const LoadedFile& each : all.objects) listed.insert(each.copy.path);
+  std::erase_if(more.objects, [&](const LoadedFile& each) { return listed.contains(each.copy.path); });
+  move_into(all.objects, std::move(more.objects));
+  move_into(all.tree, std::move(more.tree));
+  for (Gap& gap : more.gaps) add_gap(all.gaps, std::move(gap));
+  for (Finding& finding : more.findings) {
+    const auto is_same = [&](const Finding& each) {
+      return each.title == finding.title && each.evidence == finding.evidence;
+    };
+    if (std::ranges::none_of(all.findings, is_same)) all.findings.push_back(std::move(finding));
+  }
+  std::ranges::stable_sort(all.findings, {}, &Finding::severity);
+}
+
+}  // namespace ldcuda

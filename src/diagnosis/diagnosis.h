@@ -1,0 +1,26 @@
+#pragma once
+
+#include <ldcuda/report.h>
+
+#include "src/engine/facts.h"
+#include "src/load/target.h"
+
+// Puts the parts together: a question, the models, the rules and the prover.
+namespace ldcuda {
+
+struct DiagnosisOptions {
+  // The machine that ldcuda runs on and that a fix is pasted into. Null if that is the diagnosed one.
+  const Machine* host = nullptr;
+  bool with_tree = false;
+};
+
+// Asks the question, names the causes and proves their fixes.
+Report diagnose(const Machine& machine, const Observer& question, const DiagnosisOptions& options = {});
+
+// Will this file load? `shown` is its name in the answer.
+Observation observe_target(const Machine& machine, const Target& target, const std::string& shown);
+
+// Adds the answer for one more file.
+void merge_report(Report& all, Report more, const std::string& file);
+
+}  // namespace ldcuda

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <ldcuda/symptom.h>
+
+#include <functional>
+#include <typeindex>
+
+#include "src/host/machine.h"
+
+namespace ldcuda {
+
+struct Process;
+
+// What the models saw when they answered one question on one machine.
+struct Observation {
+  Symptoms symptoms;
+  Gaps gaps;
+  std::vector<std::shared_ptr<const Process>> processes;  // Symptoms point into these.
+  std::string summary;                                    // What is so if all is well.
+};
+
+// The question itself. It is asked again on every edited machine, and must not change anything.
+using Observer = std::function<Observation(const Machine&)>;
+
+// All that a rule may read.
+class Facts {
+public:
+  Facts(Machine machine, Observer observer);
+
+  // The same question after an edit.
+  Facts on(Machine edited) const;
+
+  const Machine& machine() const { return machine_; }
+  const FileSystem& files() const { return *machine_.files; }
+  const Environment& env() const { return machine_.env; }
+  const Observation& observation() const { return observation_; }
+  Observation observe(const Machine& other) const { return observer_(other); }
+
+  // Work that several rules share, made on first use as `Work(facts)`. It holds for this machine alone.
+  template <typename Work>
+  Work& shared() const {
+    return make<Work>(*own_);
+  }
+
+  // The same for work that no edit outdates, such as a list of installs. It is made once for a whole diagnosis,
+  // and must not keep the Facts that it is given.
+  template <typename Work>
+  Work& lasting() const {
+    return make<Work>(*lasting_);
+  }
+
+private:
+  using Store = std::map<std::type_index, std::shared_ptr<void>>;
+
+  Facts(Machine machine, Observer observer, std::shared_ptr<Store> lasting);
+
+  template <typename Work>
+  Work& make(Store& store) const {
+    std::shared_ptr<void>& slot = store[typeid(Work)];
+    if (!slot) slot = std::make_shared<Work>(*this);
+    return *static_cast<Work*>(slot.get());
+  }
+
+  Machine machine_;
+  Observer observer_;
+  Observation observation_;
+  std::shared_ptr<Store> lasting_;
+  std::unique_ptr<Store> own_ = std::make_unique<Store>();
+};
+
+}  // namespace ldcuda

@@ -1,0 +1,230 @@
+#include "src/fix/shell.h"
+
+#include <ldcuda/path.h>
+
+#include <algorithm>
+
+#include "src/fix/overlay_edits.h"
+#include "src/host/helpers.h"
+
+namespace ldcuda {
+namespace {
+
+template <typename... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+
+void merge_patch(PatchBinary& first, const PatchBinary& later) {
+  if (later.run_path) first.run_path = later.run_path;
+  if (later.interpreter) first.interpreter = later.interpreter;
+  first.clear_exec_stack |= later.clear_exec_stack;
+  first.add_needed.insert(first.add_needed.begin(), later.add_needed.begin(), later.add_needed.end());
+}
+
+// Removals and renames depend on their order, so a patch with one stays by itself.
+bool can_merge(const PatchBinary& first, const PatchBinary& later) {
+  return first.file == later.file && later.remove_needed.empty() && later.replace_needed.empty();
+}
+
+Strings ldcuda_patch_flags(const PatchBinary& patch) {
+  Strings flags;
+  if (const auto& run_path = patch.run_path) {
+    const std::string flag = run_path->tag == RunPath::Tag::rpath ? "--set-rpath" : "--set-runpath";
+    flags = run_path->value.empty() ? Strings{"--remove-run-path"} : Strings{flag, run_path->value};
+  }
+  for (const std::string& name : patch.add_needed) flags.insert(flags.end(), {"--add-needed", name});
+  for (const std::string& name : patch.remove_needed) flags.insert(flags.end(), {"--remove-needed", name});
+  for (const auto& [from, to] : patch.replace_needed) flags.insert(flags.end(), {"--replace-needed", from + "=" + to});
+  if (patch.interpreter) flags.insert(flags.end(), {"--set-interpreter", *patch.interpreter});
+  if (patch.clear_exec_stack) flags.emplace_back("--clear-exec-stack");
+  return flags;
+}
+
+// patchelf is run once for each change, because some releases spoil a file when they are given several.
+std::vector<Strings> patchelf_calls(const PatchBinary& patch) {
+  std::vector<Strings> calls;
+  if (patch.run_path) calls.push_back({"--remove-rpath"});
+  if (const auto& run_path = patch.run_path; run_path && !run_path->value.empty()) {
+    calls.push_back({"--set-rpath", run_path->value});
+    if (run_path->tag == RunPath::Tag::rpath) calls.back().insert(calls.back().begin(), "--force-rpath");
+  }
+  for (const std::string& name : patch.remove_needed) calls.push_back({"--remove-needed", name});
+  for (const auto& [from, to] : patch.replace_needed) calls.push_back({"--replace-needed", from, to});
+  for (const std::string& name : patch.add_needed) calls.push_back({"--add-needed", name});
+  if (patch.interpreter) calls.push_back({"--set-interpreter", *patch.interpreter});
+  if (patch.clear_exec_stack) calls.push_back({"--clear-execstack"});
+  return calls;
+}
+
+std::string permission_letters(std::uint32_t bits) {
+  return formatted("a+{}{}", (bits & 0444) != 0 ? "r" : "", (bits & 0111) != 0 ? "x" : "");
+}
+
+class ShellWriter {
+public:
+  ShellWriter(const Machine& machine, const Toolbox& tools) : machine_(machine), tools_(tools) {}
+
+  std::optional<std::string> write(const Edits& edits) {
+    for (const Edit& edit : edits) {
+      sudo_ = needs_root(machine_, edit) ? "sudo " : "";
+      std::visit(*this, edit);
+    }
+    return possible_ ? std::optional(join(lines_, "\n")) : std::nullopt;
+  }
+
+  void operator()(const SetVariable& edit) { lines_.push_back(as_shell(machine_, edit)); }
+  void operator()(const MakeLink& edit) {
+    run({"ln", "-sfn", edit.target.starts_with('-') ? "./" + edit.target : edit.target, outside(edit.path)});
+  }
+  void operator()(const MoveAside& edit) { run({"mv", "-f", outside(edit.path), outside(aside_path(edit.path))}); }
+  void operator()(const AddPermission& edit) {
+    run({"chmod", permission_letters(edit.bits), outside(machine_.files->real_path(edit.path))});
+  }
+  void operator()(const ReplaceCommand&) {}
+
+  void operator()(const WriteFile& edit) {
+    const std::string file = outside(machine_.files->real_path(edit.path));
+    if (!machine_.files->status(parent_of(edit.path)).is_folder()) run({"mkdir", "-p", parent_of(file)});
+    const std::string print = "printf '%s\\n' " + shell_command(lines(edit.text));
+    lines_.push_back(sudo_.empty() ? formatted("{} > {}", print, shell_word(file))
+                                   : formatted("{} | sudo tee {}", print, shell_word(file)));
+  }
+
+  void operator()(const RefreshCache&) {
+    possible_ &= !tools_.ldconfig.empty();
+    run(machine_.root.empty() ? Strings{tools_.ldconfig} : Strings{tools_.ldconfig, "-r", machine_.root});
+  }
+
+  void operator()(const PatchBinary& edit) {
+    const std::string file = outside(machine_.files->real_path(edit.file));
+    const auto run_on_file = [&](Strings command, const Strings& flags) {
+      command.insert(command.end(), flags.begin(), flags.end());
+      command.push_back(file);
+      run(command);
+    };
+    if (tools_.ldcuda_can_patch) return run_on_file({tools_.ldcuda, "fix", "--yes"}, ldcuda_patch_flags(edit));
+    possible_ &= tools_.has_patchelf;
+    for (const Strings& call : patchelf_calls(edit)) run_on_file({"patchelf"}, call);
+  }
+
+private:
+  // A fix is pasted on the machine that ldcuda runs on. There, a link inside a root could lead out of it.
+  std::string outside(const std::string& path) const {
+    return machine_.root.empty() ? path : machine_.root + machine_.files->resolve(path, false).path;
+  }
+
+  void run(const Strings& command) { lines_.push_back(sudo_ + shell_command(command)); }
+
+  const Machine& machine_;
+  const Toolbox& tools_;
+  Strings lines_;
+  std::string sudo_;
+  bool possible_ = true;
+};
+
+std::string describe_patch(const PatchBinary& patch) {
+  Strings changes;
+  if (const auto& run_path = patch.run_path)
+    changes.push_back(run_path->value.empty()
+                          ? "remove the run path"
+                          : formatted("set the {} to {}", run_path->tag == RunPath::Tag::rpath ? "RPATH" : "RUNPATH",
+                                      run_path->value));
+  for (const std::string& name : patch.add_needed) changes.push_back("add a need for " + name);
+  for (const std::string& name : patch.remove_needed) changes.push_back("drop the need for " + name);
+  for (const auto& [from, to] : patch.replace_needed) changes.push_back(formatted("need {} in place of {}", to, from));
+  if (patch.interpreter) changes.push_back("set the interpreter to " + *patch.interpreter);
+  if (patch.clear_exec_stack) changes.emplace_back("clear the request for an executable stack");
+  return formatted("in {}, {}", patch.file, listing(changes, changes.size()));
+}
+
+}  // namespace
+
+Toolbox toolbox_of(const Machine& host) {
+  Toolbox tools{.ldcuda_can_patch = find_helper("patch").has_value(),
+                .has_patchelf = host.which("patchelf").has_value()};
+  const auto on_path = host.which("ldcuda");
+  if (const auto own = own_executable(); own && !(on_path && host.files->real_path(*on_path) == *own))
+    tools.ldcuda = *own;
+  if (host.files->status("/sbin/ldconfig").is_file()) tools.ldconfig = "/sbin/ldconfig";
+  if (host.which("ldconfig")) tools.ldconfig = "ldconfig";
+  return tools;
+}
+
+Edits merged(const Machine& machine, const Edits& edits) {
+  Edits result;
+  std::map<std::string, std::optional<std::string>> variables;
+  for (const Edit& edit : edits) {
+    if (const auto* set = std::get_if<SetVariable>(&edit)) {
+      variables[set->name] = set->value;
+      continue;
+    }
+    if (std::holds_alternative<ReplaceCommand>(edit) || std::holds_alternative<RefreshCache>(edit))
+      std::erase_if(result, [&](const Edit& earlier) { return earlier.index() == edit.index(); });
+    const auto* patch = std::get_if<PatchBinary>(&edit);
+    auto* last = result.empty() ? nullptr : std::get_if<PatchBinary>(&result.back());
+    if (patch && last && can_merge(*last, *patch)) {
+      merge_patch(*last, *patch);
+    } else {
+      result.push_back(edit);
+    }
+  }
+  for (const auto& [name, value] : variables)
+    if (machine.env.is_set(name) != value.has_value() || machine.env.get(name) != value.value_or(""))
+      result.emplace_back(SetVariable{name, value});
+  return result;
+}
+
+bool needs_root(const Machine& machine, const Edit& edit) {
+  if (machine.user.id == 0) return false;
+  const auto cannot_create = [&](const std::string& path) {
+    std::string folder = parent_of(path);
+    while (folder != "/" && machine.files->status(folder).access == Access::missing) folder = parent_of(folder);
+    return !machine.user.may(machine.files->status(folder), 3);
+  };
+  const auto is_foreign = [&](const std::string& path) { return machine.files->status(path).owner != machine.user.id; };
+  return std::visit(Overloaded{[](const SetVariable&) { return false; }, [](const ReplaceCommand&) { return false; },
+                               [](const RefreshCache&) { return true; },
+                               [&](const AddPermission& each) { return is_foreign(each.path); },
+                               [&](const PatchBinary& each) {
+                                 return is_foreign(each.file) || cannot_create(machine.files->real_path(each.file));
+                               },
+                               [&](const auto& each) { return cannot_create(each.path); }},
+                    edit);
+}
+
+std::string as_shell(const Machine& machine, const SetVariable& edit) {
+  if (!edit.value) return "unset " + edit.name;
+  const std::string_view value = *edit.value;
+  const std::string& old = machine.env.get(edit.name);
+  constexpr std::size_t short_enough_to_repeat = 60;
+  if (old.size() > short_enough_to_repeat && machine.shell && machine.shell->get(edit.name) == old)
+    if (const std::size_t at = value.find(old); at != std::string_view::npos) {
+      const std::string_view before = value.substr(0, at), after = value.substr(at + old.size());
+      return formatted("export {0}={1}\"${0}\"{2}", edit.name, before.empty() ? "" : shell_word(before),
+                       after.empty() ? "" : shell_word(after));
+    }
+  return formatted("export {}={}", edit.name, shell_word(value));
+}
+
+std::optional<std::string> as_shell(const Machine& machine, const Toolbox& tools, const Edits& edits) {
+  return ShellWriter(machine, tools).write(edits);
+}
+
+std::string describe(const Edit& edit) {
+  return std::visit(
+      Overloaded{
+          [](const SetVariable& each) {
+            return each.value ? formatted("set {} to {}", each.name, *each.value) : "unset " + each.name;
+          },
+          [](const MakeLink& each) { return formatted("make {} a link to {}", each.path, each.target); },
+          [](const MoveAside& each) { return formatted("rename {} to {}", each.path, name_of(aside_path(each.path))); },
+          [](const AddPermission& each) { return formatted("chmod {} {}", permission_letters(each.bits), each.path); },
+          [](const WriteFile& each) { return "write " + each.path; },
+          [](const RefreshCache& each) { return formatted("rebuild {} with ldconfig", each.cache_path); },
+          [](const PatchBinary& each) { return describe_patch(each); },
+          [](const ReplaceCommand& each) { return "run " + shell_command(each.arguments); }},
+      edit);
+}
+
+}  // namespace ldcuda

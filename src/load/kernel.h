@@ -1,0 +1,25 @@
+#pragma once
+
+#include "src/load/loader.h"
+
+// What execve does before any loader runs.
+namespace ldcuda {
+
+// Follows #! lines, `env` and pyenv's shims to the binary that is really started. Empty if that fails; the plan says
+// why.
+std::string follow_scripts(const Machine& machine, std::string path, Plan& plan);
+
+// Whether this machine can run code for that processor, by itself or through a registered emulator.
+bool can_run(const Machine& machine, const Platform& platform);
+
+// Checks the program and its interpreter as the kernel does. False if it would not start them.
+bool can_execute(const Machine& machine, const std::string& path, const Opened& file, Symptoms& symptoms, Gaps& gaps);
+
+// AT_SECURE: starting the file changes a user or group id.
+bool starts_in_secure_mode(const Machine& machine, const Opened& file);
+
+// The paths at which the loaders of glibc and of musl stand for a processor.
+std::string glibc_interpreter_for(const Binary& binary);
+std::string musl_interpreter_for(const Binary& binary);
+
+}  // namespace ldcuda

@@ -1,0 +1,119 @@
+#include "src/load/linking.h"
+
+#include <ldcuda/path.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace ldcuda {
+namespace {
+
+// A filter's target goes before the filter, so that its definitions win.
+void put_before(Scope& scope, Object* filtee, const Object* filter) {
+  const auto filter_at = std::ranges::find(scope, filter);
+  const auto filtee_at = std::ranges::find(scope, filtee);
+  if (filtee_at > filter_at) std::rotate(filter_at, filtee_at, filtee_at + 1);
+}
+
+}  // namespace
+
+Object& add_object(Process& process, std::string path, const Opened& file) {
+  Object& object =
+      process.objects.emplace_back(Object{.path = std::move(path), .image = file.image, .id = file.node.id});
+  if (!object.path.empty()) object.origin = parent_of(object.path);
+  if (const auto& soname = object.binary().soname; soname && process.libc == Libc::glibc)
+    process.by_soname.try_emplace(*soname, &object);
+  return object;
+}
+
+void add_name(Process& process, Object& object, const std::string& name) {
+  if (process.by_name.try_emplace(name, &object).second) object.names.push_back(name);
+}
+
+Search& begin_search(Process& process, const Object& needer, const std::string& name, Request request) {
+  return process.searches.emplace_back(Search{.name = name, .written = name, .needer = &needer, .request = request});
+}
+
+Try& add_try(const Process& process, Search& search, const SearchList& list, const SearchFolder* folder,
+             const std::string& path) {
+  Try& attempt = search.trail.emplace_back(Try{list.step, list.owner, folder, process.machine.absolute(path)});
+  const FileSystem& files = *process.machine.files;
+  attempt.file = files.open(attempt.path);
+  // The plainest spelling that names the same folder. After a symlink, ".." cannot be folded away.
+  if (contains(attempt.path, "/./") || contains(attempt.path, "//")) attempt.path = tidy_path(attempt.path);
+  if (contains(attempt.path, "/../")) {
+    const Node written = files.status(parent_of(attempt.path));
+    const std::string folded = fold_path(attempt.path);
+    if (written.is_folder() && files.status(parent_of(folded)).id == written.id) attempt.path = folded;
+  }
+  return attempt;
+}
+
+void take_loaded(Search& search, Object& object) {
+  search.trail.push_back({.step = Step::loaded, .path = object.path, .end = Try::End::taken});
+  search.result = &object;
+}
+
+bool try_supposed(const Process& process, Search& search) {
+  const auto supposed = process.machine.supposed.find(search.written);
+  if (supposed == process.machine.supposed.end()) return false;
+  Try& attempt = add_try(process, search, {Step::supposed}, nullptr, supposed->second);
+  if (!attempt.file.node.exists()) return true;
+  attempt.defect = library_defect(process, attempt.file);
+  attempt.end = attempt.defect == Defect::none ? Try::End::taken : Try::End::stopped;
+  return true;
+}
+
+void report_miss(Process& process, const Search& search, Symptoms& symptoms, Severity severity) {
+  bool certain = true;
+  for (const Try& attempt : search.trail) {
+    if (attempt.file.node.access != Access::unknown || search.stop()) continue;
+    certain = false;
+    add_gap(process.gaps,
+            {attempt.path, "could not be read, and may be the library that is needed", severity == Severity::error});
+  }
+  if (certain) add_load_symptom<LibraryMissing>(symptoms, process, severity).search = &search;
+}
+
+bool load_dependencies(Process& process, Scope& scope, Symptoms& symptoms) {
+  const bool glibc = process.libc == Libc::glibc;
+  bool complete = true;
+  std::unordered_set<const Object*> in_scope(scope.begin(), scope.end()), done;
+  for (std::size_t at = 0; at < scope.size();) {
+    Object& object = *scope[at];
+    if (!done.insert(&object).second) {
+      ++at;
+      continue;
+    }
+    // An object that was loaded before keeps the answers that it got then.
+    const std::vector<Need>& needs = object.binary().needs;
+    for (std::size_t index = 0; index < needs.size(); ++index) {
+      const Need& need = needs[index];
+      const bool is_new = index == object.searches.size();
+      const bool optional = need.kind == NeedKind::auxiliary || (!glibc && need.kind == NeedKind::filter);
+      if (is_new && !glibc && optional) {
+        object.searches.push_back(&begin_search(process, object, need.name, Request::optional));
+      } else if (is_new) {
+        const Request request = optional ? Request::optional : Request::needed;
+        object.searches.push_back(&(glibc ? find_glibc : find_musl)(process, object, need.name, request));
+      }
+      const Search& search = *object.searches[index];
+      if (!search.result) {
+        if (is_new && !optional) report_miss(process, search, symptoms);
+        complete &= optional;
+        continue;
+      }
+      if (in_scope.insert(search.result).second) scope.push_back(search.result);
+      if (need.kind != NeedKind::needed) put_before(scope, search.result, &object);
+    }
+  }
+  return complete;
+}
+
+void refuse(Symptoms& symptoms, const Process& process, const Object& object, Refused::Why why) {
+  auto& refused = add_load_symptom<Refused>(symptoms, process);
+  refused.object = &object;
+  refused.why = why;
+}
+
+}  // namespace ldcuda

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "src/load/loader.h"
+#include "src/load/symptoms.h"
+
+// What glibc's and musl's loaders share, and what each gives to loader.cpp. Private to src/load.
+namespace ldcuda {
+
+// linking.cpp
+Object& add_object(Process& process, std::string path, const Opened& file);
+void add_name(Process& process, Object& object, const std::string& name);
+Search& begin_search(Process& process, const Object& needer, const std::string& name, Request request);
+// Records a look at a file. The caller says how it ended.
+Try& add_try(const Process& process, Search& search, const SearchList& list, const SearchFolder* folder,
+             const std::string& path);
+void take_loaded(Search& search, Object& object);
+// Tries the file that the machine supposes for this name. False if it supposes none.
+bool try_supposed(const Process& process, Search& search);
+// Notes what a search that found nothing means: a symptom, or only a gap if it could not look everywhere.
+void report_miss(Process& process, const Search& search, Symptoms& symptoms, Severity severity = Severity::error);
+// Loads all that the scope's objects need, breadth first, and appends it. False if something is missing.
+bool load_dependencies(Process& process, Scope& scope, Symptoms& symptoms);
+void refuse(Symptoms& symptoms, const Process& process, const Object& object, Refused::Why why);
+
+// binding.cpp
+void check_versions(const Process& process, const Scope& objects, bool at_start, Symptoms& symptoms);
+void bind_symbols(Process& process, const Scope& objects, const Scope& scope, bool lazy, Symptoms& symptoms);
+// The objects whose thread-local variables `objects` reach by the initial-exec model.
+std::vector<const Object*> static_tls_owners(const Process& process, const Scope& objects, const Scope& scope);
+
+// glibc_paths.cpp
+std::optional<std::string> expand_glibc_tokens(const Process& process, const Object& holder, std::string_view text);
+SearchFolders split_glibc_path(const Process& process, const Object& holder, std::string_view list,
+                               std::string_view separators);
+Strings glibc_subfolders(const Process& process);
+// The one path that the cache gives for a name.
+std::optional<std::string> ask_glibc_cache(const Process& process, const std::string& name);
+
+// glibc_search.cpp and musl.cpp
+std::vector<SearchList> glibc_search_order(const Process& process, const Object& needer);
+std::vector<SearchList> musl_search_order(const Process& process, const Object& needer);
+Defect glibc_defect(const Process& process, const Opened& file);
+Defect musl_defect(const Process& process, const Opened& file);
+void read_glibc_run_paths(const Process& process, Object& object);
+void read_musl_run_path(const Process& process, Object& object);
+Search& find_glibc(Process& process, const Object& needer, const std::string& name, Request request);
+Search& find_musl(Process& process, const Object& needer, const std::string& name, Request request);
+
+// glibc.cpp and musl.cpp. `added` is what the start or the dlopen mapped; `scope` is where its symbols are sought.
+Strings start_glibc(Process& process);
+Strings start_musl(Process& process);
+void check_glibc(Process& process, const Scope& added, const Scope& scope, bool at_start, Symptoms& symptoms);
+void check_musl(Process& process, const Scope& added, const Scope& scope, bool at_start, Symptoms& symptoms);
+
+}  // namespace ldcuda

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "src/host/machine.h"
+
+// Which Python would import a file. Everything is read from paths and names: no interpreter is run.
+namespace ldcuda {
+
+struct Python {
+  std::string path;
+  std::string version;  // "3.11". Empty if unknown.
+  bool free_threaded = false;
+  std::string prefix;  // Of its environment: the venv, if it is in one.
+
+  // "3.11" or "3.13t", as extension modules are tagged.
+  std::string abi() const { return version + (free_threaded ? "t" : ""); }
+};
+
+// The "3.11" of `fast.cpython-311-x86_64-linux-gnu.so`. Empty for an untagged or abi3 module.
+std::string extension_abi(std::string_view file_name);
+
+// Whether a name belongs to Python's C API.
+bool is_python_symbol(std::string_view name);
+
+// Whether the library is an extension module, or otherwise expects Python's API from its program.
+bool needs_python(const Image& image, std::string_view file_name);
+
+// The site-packages or dist-packages folder that a path lies in.
+std::optional<std::string> site_folder_of(std::string_view path);
+
+// The program that a pyenv shim would start. Any other path comes back as it is.
+std::string behind_shim(const Machine& machine, const std::string& path);
+
+// None if that program is no Python.
+std::optional<Python> identify_python(const Machine& machine, const std::string& path);
+
+// The Python that this shell starts, or with `abi`, the nearest one of that version.
+std::optional<Python> find_python(const Machine& machine, std::string_view abi = {});
+
+// The Python of the environment that the file lies in; else one that fits its tag; else this shell's.
+std::optional<Python> python_for(const Machine& machine, const std::string& extension);
+
+// The folders that the interpreter imports packages from, in order, as far as they exist.
+Strings site_folders(const Machine& machine, const Python& python);
+
+}  // namespace ldcuda

@@ -1,0 +1,127 @@
+#pragma once
+
+#include "src/load/process.h"
+
+// How a start or a dlopen fails.
+namespace ldcuda {
+
+// The file that was asked about cannot be started or opened at all.
+struct UnusableFile final : Symptom {
+  enum class Why : std::uint8_t { not_a_binary, other_processor, not_executable, noexec_mount, no_loader };
+
+  std::string path;
+  Opened file;
+  Why why = Why::not_a_binary;
+
+  std::string key() const override { return formatted("file {} {}", path, static_cast<int>(why)); }
+  std::string summary() const override;
+  Family likely_family() const override { return Family::wrong_platform; }
+};
+
+// The kernel cannot start what PT_INTERP or a #! line names.
+struct BadInterpreter final : Symptom {
+  std::string program;
+  const Image* image = nullptr;  // Of the program.
+  std::string interpreter;       // As written.
+  Opened file;                   // Of the interpreter.
+  bool through_env = false;      // `#!/usr/bin/env NAME`, so it was sought on PATH.
+
+  std::string key() const override { return "interpreter of " + program; }
+  std::string summary() const override;
+  Family likely_family() const override { return Family::not_installed; }
+};
+
+// An extension module whose name marks it for another Python than the one that would import it.
+struct OtherPython final : Symptom {
+  std::string extension;
+  std::string built_for;
+  Python python;
+
+  std::string key() const override { return "python of " + extension; }
+  std::string summary() const override;
+  Family likely_family() const override { return Family::abi_mismatch; }
+};
+
+struct LoadSymptom : Symptom {
+  const Process* process = nullptr;
+};
+
+// No candidate passed, or a bad one stopped the search.
+struct LibraryMissing final : LoadSymptom {
+  const Search* search = nullptr;
+
+  const std::string& name() const { return search->name; }
+  const Object& needer() const { return *search->needer; }
+
+  std::string key() const override { return "library " + search->written; }
+  std::string summary() const override;
+  Family likely_family() const override { return search->stop() ? Family::wrong_platform : Family::not_installed; }
+  Strings trail() const override;
+};
+
+struct MissingSymbol {
+  std::string name;
+  std::string version;
+  bool lazy = false;  // Without LD_BIND_NOW or RTLD_NOW, it fails only when it is called.
+
+  // Demangled, with its version.
+  std::string shown() const;
+};
+
+// A library that was found lacks versions or symbols. One of these stands for all that one file misses in another.
+struct Unmet final : LoadSymptom {
+  enum class What : std::uint8_t {
+    versions,
+    symbols,
+    version_table,  // The provider has no versions at all. Most loaders only warn.
+    provider,       // The versions are asked of a library that nothing loads.
+  };
+
+  What what = What::symbols;
+  const Object* needer = nullptr;
+  const Object* provider = nullptr;  // Null if the symbols have no version, and so name no library.
+  std::string library;               // The provider, as the needer spells it.
+  Strings versions;
+  std::vector<MissingSymbol> symbols;
+
+  Strings shown_symbols() const;
+
+  std::string key() const override;
+  std::string summary() const override;
+  Family likely_family() const override { return provider ? Family::wrong_copy : Family::link_line; }
+  Strings trail() const override;
+};
+
+// The loader found a sound file, and will not go on with it.
+struct Refused final : LoadSymptom {
+  enum class Why : std::uint8_t {
+    executable_stack,
+    no_dlopen,
+    isa_level,
+    static_tls,
+    packed_relocations_unknown,
+    packed_relocations_unmarked,
+    token_in_secure_mode,
+    foreign_libc,  // libc.so.6 and ld.so are of different glibcs.
+  };
+
+  Why why = Why::executable_stack;
+  const Object* object = nullptr;
+  std::uint64_t tls_needed = 0, tls_reserve = 0;
+
+  std::string key() const override { return formatted("refused {} {}", object->name(), static_cast<int>(why)); }
+  std::string summary() const override;
+  Family likely_family() const override { return Family::refused; }
+};
+
+template <typename Kind>
+Kind& add_load_symptom(Symptoms& symptoms, const Process& process, Severity severity = Severity::error) {
+  Kind& symptom = add_symptom<Kind>(symptoms, severity);
+  symptom.process = &process;
+  return symptom;
+}
+
+// One line for each try.
+Strings trail_of(const Search& search);
+
+}  // namespace ldcuda

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "src/load/loader.h"
+
+namespace ldcuda {
+
+// A file that a user asks about. Both paths are absolute.
+struct Target {
+  std::string path;
+  std::string loaded_by;  // Empty if the user does not say.
+};
+
+// Checks what the user typed, and makes it absolute. Throws Refusal if it names no regular file that can be read.
+std::string locate_target(const Machine& machine, const std::string& typed);
+// The same for a program, which may also be a name on PATH.
+std::string locate_program(const Machine& machine, const std::string& typed);
+
+// How the target is really used: a program is started, a script's interpreter is, and a library is opened with
+// RTLD_NOW by `loaded_by`, by the Python that would import it, or else by the plainest of programs.
+Plan plan_for(const Machine& machine, const Target& target);
+
+// Whether a binary was linked against musl, by the name that it has for the C library.
+bool is_built_for_musl(const Binary& binary);
+
+}  // namespace ldcuda

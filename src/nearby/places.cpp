@@ -1,0 +1,280 @@
+#include "src/nearby/places.h"
+
+#include <ldcuda/path.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "src/nearby/spelling.h"
+
+namespace ldcuda {
+namespace {
+
+// Where libraries lie below the root of an install.
+constexpr std::string_view library_folders[] = {
+    "lib",        "lib64",   "lib32",     "lib/*-linux-gnu*", "targets/*/lib", "lib/intel64", "extras/CUPTI/lib64",
+    "nvvm/lib64", "usr/lib", "usr/lib64",
+};
+
+// Folders that hold sources or records, and can be huge.
+bool is_barren(std::string_view name) {
+  for (const std::string_view barren :
+       {"include", "share", "doc", "docs", "man", "node_modules", "__pycache__", "CMakeFiles", "conda-meta",
+        "site-packages", "dist-packages", "pkgs", "proc", "sys", "dev"})
+    if (name == barren) return true;
+  return (name.starts_with('.') && name != ".libs" && name != ".venv") || name.ends_with("-info") ||
+         name.starts_with("python");
+}
+
+bool names_an_install(std::string_view variable) {
+  if (variable == "HOME" || variable == "PATH" || variable == "PWD" || variable == "OLDPWD" ||
+      variable.starts_with("XDG_"))
+    return false;
+  for (const std::string_view part : {"HOME", "ROOT", "PATH", "DIR", "PREFIX", "LIB", "VIRTUAL_ENV"})
+    if (contains(variable, part)) return true;
+  return false;
+}
+
+void read_configuration(const Machine& machine, const std::string& file, Strings& seen, Strings& folders) {
+  constexpr std::size_t most_files = 1000;
+  if (seen.size() >= most_files || !add_unique(seen, machine.files->real_path(file))) return;
+  // ldconfig reads the text as it is, so a byte order mark spoils a line for it too.
+  for (const std::string& whole : split(machine.files->text(file).value_or(""), "\n")) {
+    const std::string line(trim(std::string_view(whole).substr(0, whole.find('#'))));
+    if (line.starts_with("include ") || line.starts_with("include\t")) {
+      for (const std::string& pattern : words(line.substr(8)))
+        for (const std::string& each : machine.files->glob(join_path(parent_of(file), pattern)))
+          read_configuration(machine, each, seen, folders);
+    } else if (is_absolute(line)) {
+      add_unique(folders, tidy_path(line));
+    }
+  }
+}
+
+}  // namespace
+
+Strings configured_folders(const Machine& machine, const std::string& file) {
+  Strings seen, folders;
+  read_configuration(machine, file, seen, folders);
+  return folders;
+}
+
+bool is_system_path(std::string_view path) {
+  for (const std::string_view folder :
+       {"/usr", "/lib", "/lib32", "/lib64", "/bin", "/sbin", "/nix/store", "/gnu/store", "/snap"})
+    if (is_under(path, folder)) return !is_under(path, "/usr/local") && !is_under(path, "/usr/src");
+  return false;
+}
+
+// What lies side by side in such a folder has nothing to do with each other.
+bool Places::is_common_ground(const std::string& folder) const {
+  constexpr std::uint32_t sticky = 01000;
+  for (const std::string_view common :
+       {"/", "/home", "/Users", "/opt", "/var", "/mnt", "/media", "/srv", "/tmp", "/usr/local"})
+    if (folder == common) return true;
+  return is_system_path(folder) || folder == machine_.env.get("HOME") || folder == machine_.env.get("TMPDIR") ||
+         (machine_.files->status(folder).mode & sticky) != 0;
+}
+
+const Place* Places::add(const std::string& folder, const std::string& why) {
+  const Node node = machine_.files->status(folder);
+  if (!node.is_folder() && node.access != Access::denied && node.access != Access::unknown) return nullptr;
+  const std::string real = machine_.files->real_path(folder);
+  const auto [known, is_new] = known_.try_emplace(real, nullptr);
+  if (!is_new) return known->second;
+  const Listing& listing = machine_.files->list(real);
+  if (listing.access != Access::ok) {
+    if (near_ && node.is_folder()) add_gap(gaps_, {real, std::string(describe(listing.access))});
+    return nullptr;
+  }
+  return known->second = &places_.emplace_back(Place{real, why, &listing, near_});
+}
+
+void Places::add_pattern(const std::string& pattern, const std::string& why) {
+  for (const std::string& folder : machine_.files->glob(pattern)) add(folder, why);
+}
+
+void Places::add_prefix(const std::string& prefix, const std::string& why) {
+  if (!machine_.files->status(prefix).is_folder() || !visited_.insert("prefix " + prefix).second) return;
+  const Listing& top = machine_.files->list(prefix);
+  for (const std::string_view folder : library_folders) {
+    const std::string first(folder.substr(0, folder.find('/')));
+    if (top.access != Access::ok || std::ranges::binary_search(top.entries, first, {}, &FolderEntry::name))
+      add_pattern(join_path(prefix, folder), why);
+  }
+}
+
+void Places::add_site(const std::string& site) {
+  if (!visited_.insert("site " + site).second) return;
+  for (const std::string_view pattern :
+       {"nvidia/*/lib", "nvidia/*/*/lib", "*.libs", "*_libs", "*/lib", "*/lib64", "*/.libs", "*/libs"})
+    add_pattern(join_path(site, pattern), "in a Python package");
+}
+
+void Places::walk(const std::string& top, int depth, const std::string& why) {
+  Strings level{top};
+  for (; depth >= 0 && !level.empty(); --depth) {
+    Strings next;
+    for (const std::string& folder : level) {
+      if (walk_budget_ == 0) return;
+      walk_budget_ -= known_.contains(folder) ? 0 : 1;
+      const Place* place = add(folder, why);
+      if (!place || depth == 0 || is_common_ground(place->folder)) continue;
+      for (const FolderEntry& each : place->listing->entries)
+        if (each.kind == NodeKind::folder && !is_barren(each.name)) next.push_back(join_path(place->folder, each.name));
+    }
+    level = std::move(next);
+  }
+}
+
+void Places::add_surroundings(const std::string& file) {
+  for (const std::string& start :
+       {parent_of(machine_.files->real_path(file)), machine_.files->real_path(parent_of(file))}) {
+    if (is_system_path(start) || !visited_.insert("around " + start).second) continue;
+    const std::string why = "near " + name_of(file);
+    const auto site = site_folder_of(start + "/");
+    add(start, why);
+    if (!is_common_ground(parent_of(start))) add_prefix(parent_of(start), why);
+    if (site) add_site(*site);
+    // The further up, the less that lies below has to do with the file.
+    std::string folder = start;
+    for (const int depth : {3, 3, 3, 2}) {
+      if (is_common_ground(folder) || folder == site) break;
+      walk(folder, depth, why);
+      folder = parent_of(folder);
+    }
+  }
+}
+
+// A search path that misses is still a hint: the library is often one folder off, or where a slip was meant to lead.
+void Places::add_search_paths(const Process& process) {
+  const auto add_list = [&](const SearchFolders& folders, const std::string& origin, const std::string& source) {
+    for (const SearchFolder& each : folders) {
+      const std::string folder = machine_.absolute(each.path);
+      if (!visited_.insert("path " + folder + each.written).second) continue;
+      for (const Respelling& meant : respellings(machine_, each, origin)) add(meant.folder, "near " + source);
+      if (each.dropped || !add(folder, "in " + source) || is_system_path(folder)) continue;
+      add_prefix(folder, "below " + source);
+      if (name_of(folder).starts_with("lib") || name_of(folder) == "bin")
+        add_prefix(parent_of(folder), "beside " + source);
+    }
+  };
+  add_list(process.library_path, process.program ? process.program->origin : "", "LD_LIBRARY_PATH");
+  for (const Object& object : process.objects) {
+    add_list(object.rpath, object.origin, describe(Step::rpath, &object));
+    add_list(object.runpath, object.origin, describe(Step::runpath, &object));
+  }
+}
+
+void Places::add_variables() {
+  constexpr std::size_t most_elements = 64;
+  for (const auto& [name, value] : machine_.env.all()) {
+    Strings elements = names_an_install(name) ? words(value, ":;") : Strings();
+    elements.resize(std::min(elements.size(), most_elements));
+    for (const std::string& element : elements) {
+      const std::string folder = machine_.absolute(element);
+      if (!machine_.files->status(folder).is_folder() || is_common_ground(machine_.files->real_path(folder))) continue;
+      add_prefix(folder, "named by " + name);
+      add(folder, "named by " + name);
+    }
+  }
+  for (const std::string& folder : words(machine_.env.get("PATH"), ":"))
+    if (is_absolute(folder) && !is_system_path(folder) && !is_common_ground(parent_of(folder)))
+      add_prefix(parent_of(folder), "beside a folder of PATH");
+}
+
+void Places::add_pythons(const Process* process) {
+  const std::optional<Python> python = process && process->python ? process->python : find_python(machine_);
+  if (python) {
+    if (!is_system_path(python->prefix)) add_prefix(python->prefix, "in Python's environment");
+    for (const std::string& site : site_folders(machine_, *python)) add_site(site);
+  }
+  for (const std::string_view variable : {"VIRTUAL_ENV", "CONDA_PREFIX"})
+    if (const std::string& prefix = machine_.env.get(variable); is_absolute(prefix))
+      for (const std::string& site : machine_.files->glob(prefix + "/lib/python*/site-packages")) add_site(site);
+}
+
+void Places::add_system(const Process* process) {
+  for (const std::string& folder : configured_folders(machine_)) add(folder, "listed in ld.so.conf");
+  if (process)
+    for (const SearchFolder& folder : process->default_folders) add(folder.path, "");
+  for (const std::string_view prefix : {"/usr/local/cuda", "/usr/local", "/usr", "/"})
+    add_prefix(std::string(prefix), "");
+
+  Strings prefixes{"/usr/local/*",
+                   "/opt/*",
+                   "/opt/*/*",
+                   "/usr/lib/*",
+                   "/opt/intel/oneapi/*/latest",
+                   "/opt/conda/envs/*",
+                   "/opt/nvidia/hpc_sdk/*/*/cuda/*",
+                   "/opt/nvidia/hpc_sdk/*/*/math_libs/*",
+                   "/home/linuxbrew/.linuxbrew"};
+  Strings folders{"/opt/*",
+                  "/usr/local/lib/*",
+                  "/usr/lib/*-linux-gnu*/*",
+                  "/usr/lib/*-linux-gnu*/nvidia/current",
+                  "/usr/lib64/*",
+                  "/usr/lib/*",
+                  "/usr/lib/jvm/*/lib/server",
+                  "/usr/local/nvidia/lib64",
+                  "/run/opengl-driver/lib"};
+  if (const std::string& home = machine_.env.get("HOME"); is_absolute(home)) {
+    for (const std::string_view below : {"", ".local", "*", "*/envs/*", ".conda/envs/*"})
+      prefixes.push_back(join_path(home, below));
+    for (std::string& prefix : lines(machine_.files->text(home + "/.conda/environments.txt").value_or("")))
+      if (is_absolute(prefix)) prefixes.push_back(std::move(prefix));
+  }
+  if (const std::string& conda = machine_.env.get("CONDA_PREFIX"); name_of(parent_of(conda)) == "envs")
+    prefixes.insert(prefixes.end(), {parent_of(parent_of(conda)), parent_of(conda) + "/*"});
+  for (const std::string& pattern : prefixes)
+    for (const std::string& prefix : machine_.files->glob(pattern)) add_prefix(prefix, "");
+  for (const std::string& pattern : folders) add_pattern(pattern, "");
+}
+
+void Places::look_around(const Strings& files, const Process* process) {
+  near_ = true;
+  if (process) add_search_paths(*process);
+  for (const std::string& file : files) add_surroundings(file);
+  if (std::exchange(machine_added_, true)) return;
+  add_variables();
+  add_pythons(process);
+  walk(machine_.files->real_path(machine_.folder), 2, "in the working folder");
+  near_ = false;
+  add_system(process);
+}
+
+std::vector<PlacedFile> Places::starting_with(std::string_view prefix) const {
+  std::vector<PlacedFile> found;
+  for (const Place& place : places_) {
+    const std::vector<FolderEntry>& entries = place.listing->entries;
+    for (auto each = std::ranges::lower_bound(entries, prefix, {}, &FolderEntry::name);
+         each != entries.end() && each->name.starts_with(prefix); ++each)
+      found.push_back({join_path(place.folder, each->name), &place});
+  }
+  std::ranges::stable_partition(found, [](const PlacedFile& file) { return file.place->near; });
+  return found;
+}
+
+const Places& places_around(const Facts& facts, const Process& process) {
+  struct Seen {
+    explicit Seen(const Facts&) {}
+    std::set<const Process*> processes;
+  };
+  auto& places = facts.lasting<Places>();
+  if (!facts.shared<Seen>().processes.insert(&process).second) return places;
+  Strings files;
+  if (process.target) files.push_back(process.target->path);
+  for (const Object& object : process.objects)
+    if (!object.path.empty() && &object != process.interpreter) files.push_back(object.path);
+  places.look_around(files, &process);
+  return places;
+}
+
+const Places& places_around(const Facts& facts, const Strings& files) {
+  auto& places = facts.lasting<Places>();
+  places.look_around(files);
+  return places;
+}
+
+}  // namespace ldcuda

@@ -1,0 +1,92 @@
+#include "src/report/json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace ldcuda {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename Item, typename Convert>
+Json json_array(const std::vector<Item>& items, Convert convert) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json json_texts(const Strings& texts) { return json_array(texts, valid_utf8); }
+
+Json json_copy(const Copy& copy) {
+  Json json{{"path", valid_utf8(copy.path)}, {"found_by", copy.step}};
+  if (!copy.owner.empty()) json["run_path_of"] = valid_utf8(copy.owner);
+  return json;
+}
+
+Json json_object(const LoadedFile& file) {
+  Json json = json_copy(file.copy);
+  json["name"] = valid_utf8(file.name);
+  if (!file.needed_by.empty()) json["needed_by"] = valid_utf8(file.needed_by);
+  if (!file.shadows.empty()) json["shadows"] = json_array(file.shadows, json_copy);
+  return json;
+}
+
+Json json_node(const TreeNode& node) {
+  Json json{{"name", valid_utf8(node.name)}};
+  if (!node.copy.path.empty()) json.update(json_copy(node.copy));
+  if (node.repeated) json["loaded_already"] = true;
+  json["shadows"] = json_array(node.shadows, json_copy);
+  json["needs"] = json_array(node.needs, json_node);
+  return json;
+}
+
+Json json_fix(const Fix& fix) {
+  Json json{{"title", valid_utf8(fix.title)}, {"status", fix.proven ? "proven" : "suggested"}};
+  if (!fix.shell.empty()) json["shell"] = valid_utf8(fix.shell);
+  if (!fix.command.empty()) json["command"] = json_texts(fix.command);
+  return json;
+}
+
+Json json_finding(const Finding& finding) {
+  return {{"rule", finding.rule},
+          {"family", to_string(finding.family)},
+          {"severity", to_string(finding.severity.value_or(Severity::error))},
+          {"title", valid_utf8(finding.title)},
+          {"evidence", json_texts(finding.evidence)},
+          {"fixes", json_array(finding.fixes, json_fix)},
+          {"trail", json_texts(finding.trail)}};
+}
+
+Json json_gap(const Gap& gap) {
+  return {{"subject", valid_utf8(gap.subject)}, {"reason", valid_utf8(gap.reason)}, {"decisive", gap.decisive}};
+}
+
+// JSON escapes the C0 control codes by itself. A terminal also obeys the C1 ones.
+std::string dumped(const Json& json) {
+  const std::string text = json.dump(2) + "\n";
+  return printable(replace_all(text, "\n", "")) == replace_all(text, "\n", "") ? text : json.dump(2, ' ', true) + "\n";
+}
+
+}  // namespace
+
+std::string report_as_json(const Report& report) {
+  Json json{{"schema", 1}, {"verdict", to_string(report.verdict())}};
+  if (report.verdict() == Verdict::ok) json["summary"] = valid_utf8(report.summary);
+  json["objects"] = json_array(report.objects, json_object);
+  json["findings"] = json_array(report.findings, json_finding);
+  json["gaps"] = json_array(report.gaps, json_gap);
+  if (!report.tree.empty()) json["tree"] = json_array(report.tree, json_node);
+  if (!report.files.empty())
+    json["files"] = json_array(report.files, [](const FileVerdict& file) {
+      return Json{{"path", valid_utf8(file.path)}, {"verdict", to_string(file.verdict)}};
+    });
+  return dumped(json);
+}
+
+std::string rules_as_json(Rules rules) {
+  Json list = Json::array();
+  for (const Rule* rule : rules)
+    list.push_back({{"rule", rule->id}, {"family", to_string(rule->family)}, {"docs", rule->docs}});
+  return dumped({{"schema", 1}, {"rules", list}});
+}
+
+}  // namespace ldcuda

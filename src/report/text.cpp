@@ -1,0 +1,114 @@
+#include "src/report/text.h"
+
+#include <ldcuda/path.h>
+
+#include <algorithm>
+
+namespace ldcuda {
+namespace {
+
+constexpr std::string_view bold = "1", dim = "2", red = "1;31", green = "1;32", yellow = "1;33", blue = "1;34",
+                           cyan = "1;36";
+
+void write_fix(std::string& out, const Fix& fix, const TextStyle& style) {
+  out += formatted("{} {}\n", style.paint(fix.proven ? green : cyan, fix.proven ? "fix (proven):" : "fix (suggested):"),
+                   printable(fix.title));
+  for (const std::string& line : words(fix.shell, "\n")) out += formatted("    {}\n", printable(line));
+  if (!fix.command.empty()) out += formatted("    {}\n", printable(shell_command(fix.command)));
+}
+
+void write_finding(std::string& out, const Finding& finding, const TextStyle& style) {
+  const Severity severity = finding.severity.value_or(Severity::error);
+  const std::string_view colour = severity == Severity::error ? red : severity == Severity::warning ? yellow : cyan;
+  if (!out.empty()) out += '\n';
+  out += formatted("{} {}\n", style.paint(colour, formatted("{}[{}]:", to_string(severity), finding.rule)),
+                   style.paint(bold, finding.title));
+  for (const std::string& line : finding.evidence)
+    out += formatted("{} {}\n", style.paint(blue, ">>>"), printable(line));
+  if (style.verbose)
+    for (const std::string& line : finding.trail) out += style.paint(dim, "    | " + line) + "\n";
+  for (const Fix& fix : finding.fixes) write_fix(out, fix, style);
+}
+
+std::string how_found(const Copy& copy) {
+  if (copy.step == "rpath") return "RPATH of " + name_of(copy.owner);
+  if (copy.step == "runpath") return "RUNPATH of " + name_of(copy.owner);
+  if (copy.step == "ld_library_path") return "LD_LIBRARY_PATH";
+  if (copy.step == "cache") return "ld.so.cache";
+  if (copy.step == "default") return "default folder";
+  return copy.step;
+}
+
+void write_node(std::string& out, const TreeNode& node, const std::string& lead, const std::string& indent,
+                const TextStyle& style) {
+  out += lead;
+  if (node.copy.path.empty()) {
+    out += formatted("{} {}\n", style.paint(bold, node.name), style.paint(red, "not found"));
+  } else if (node.repeated) {
+    out += style.paint(dim, node.name + " (loaded already)") + "\n";
+  } else if (lead.empty()) {
+    out += style.paint(bold, node.copy.path) + "\n";
+  } else {
+    out += formatted("{} => {} {}\n", style.paint(bold, node.name), printable(node.copy.path),
+                     style.paint(cyan, "[" + how_found(node.copy) + "]"));
+  }
+
+  std::vector<const TreeNode*> shown;
+  for (const TreeNode& need : node.needs)
+    if (style.verbose || !need.repeated) shown.push_back(&need);
+  for (const Copy& shadow : node.shadows)
+    out += formatted("{}{}{} {} {}\n", indent, shown.empty() ? "  " : "│ ", style.paint(yellow, "shadows"),
+                     printable(shadow.path), style.paint(cyan, "[" + how_found(shadow) + "]"));
+  for (const TreeNode* need : shown) {
+    const bool last = need == shown.back();
+    write_node(out, *need, indent + (last ? "└── " : "├── "), indent + (last ? "    " : "│   "), style);
+  }
+}
+
+}  // namespace
+
+std::string TextStyle::paint(std::string_view code, std::string_view text) const {
+  return colour ? formatted("\x1b[{}m{}\x1b[0m", code, printable(text)) : printable(text);
+}
+
+std::string report_as_text(const Report& report, const TextStyle& style) {
+  std::string out;
+  Strings notes;
+  // Beside an error or a warning a note may matter. Alone, it fits on the one line.
+  const bool calm = !style.verbose && std::ranges::all_of(report.findings, [](const Finding& each) {
+    return each.severity == Severity::note;
+  });
+  for (const Finding& finding : report.findings) {
+    if (calm && !report.summary.empty()) {
+      notes.push_back(finding.title);
+    } else {
+      write_finding(out, finding, style);
+    }
+  }
+  if (!out.empty() && (!report.gaps.empty() || report.verdict() == Verdict::ok || report.files.size() > 1)) out += '\n';
+  for (const Gap& gap : report.gaps)
+    out += formatted("{} {}\n", style.paint(yellow, gap.decisive ? "unknown:" : "gap:"),
+                     printable(gap.subject + " " + gap.reason));
+
+  const Strings summaries =
+      report.verdict() == Verdict::ok || report.files.size() > 1 ? words(report.summary, "\n") : Strings();
+  for (const std::string& summary : summaries) {
+    out += formatted("{} {}", style.paint(green, "ok:"), printable(summary));
+    if (!notes.empty() && &summary == &summaries.back())
+      out += printable(formatted("; note: {}{}", notes.front(),
+                                 notes.size() > 1 ? formatted(" (-v shows {} more)", notes.size() - 1) : ""));
+    out += '\n';
+  }
+  for (const FileVerdict& file : report.files)
+    if (file.verdict == Verdict::fails && report.files.size() > 1)
+      out += formatted("{} {}\n", style.paint(red, "fails:"), printable(file.path));
+  return out;
+}
+
+std::string tree_as_text(const std::vector<TreeNode>& roots, const TextStyle& style) {
+  std::string out;
+  for (const TreeNode& root : roots) write_node(out, root, "", "", style);
+  return out;
+}
+
+}  // namespace ldcuda
