@@ -36,6 +36,16 @@ struct FileVerdict {
   Verdict verdict = Verdict::ok;
 };
 
+// The link that `check` looked at.
+struct LinkOutline {
+  std::string linker;
+  Strings inputs;  // The files that add to the output.
+  Strings needed;
+  Strings run_path;
+  bool links = false;  // Whether or not the result loads.
+  bool tried = false;  // The real link ran, because the model could not know.
+};
+
 // The whole answer. Text and JSON are two views of it.
 struct Report {
   std::string summary;  // What is so if all is well: "./app loads: 3 libraries, 41 symbols".
@@ -44,6 +54,7 @@ struct Report {
   std::vector<Finding> findings;
   Gaps gaps;
   std::vector<FileVerdict> files;  // When several files were asked about.
+  std::optional<LinkOutline> link;
 
   Verdict verdict() const;
 };

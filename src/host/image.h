@@ -7,6 +7,9 @@
 
 namespace ldcuda {
 
+struct Archive;
+struct ObjectFile;
+
 // One file as the models see it: facts, never bytes. It may be mapped from disk, edited by a fix, or made up.
 // Where a member gives no value, the answer is unknown: the table is damaged, or was never recorded.
 class Image {
@@ -29,6 +32,13 @@ public:
   virtual std::vector<Import> static_tls_uses() const { return {}; }
   virtual const LoaderTraits* loader_traits() const { return nullptr; }
   virtual std::optional<std::string> glibc_release() const { return std::nullopt; }
+
+  // For link editors. ldcuda/linkable.h has the two types.
+  virtual const ObjectFile* object_file() const { return nullptr; }
+  virtual const Archive* archive() const { return nullptr; }
+  // One of Archive::members. Null in a thin archive, whose members are files of their own.
+  virtual const Image* member(std::size_t) const { return nullptr; }
+  virtual bool lacks_section_headers() const { return false; }
 
   // Whether it is known to define `name`, at any version.
   bool defines(std::string_view name) const;

@@ -9,6 +9,8 @@
 #include <cerrno>
 #include <mutex>
 
+#include "formats/archive.h"
+#include "formats/elf_object.h"
 #include "formats/elf_symbols.h"
 #include "formats/identify.h"
 #include "formats/ld_so_cache.h"
@@ -88,7 +90,30 @@ public:
     return release && !release->empty() ? std::optional(*release) : std::nullopt;
   }
 
+  const ObjectFile* object_file() const override {
+    return binary_.type != FileType::object ? nullptr : object_file_.get([&] { return read_elf_object(elf()); });
+  }
+
+  const Archive* archive() const override {
+    return binary_.content != Content::archive ? nullptr : archive_.get([&] { return read_archive(contents_.bytes); });
+  }
+
+  const Image* member(std::size_t index) const override {
+    const Archive* whole = archive();
+    if (!whole || whole->thin || index >= whole->members.size()) return nullptr;
+    const Members& members = *members_.get([&] { return Members(whole->members.size()); });
+    const auto read = [&] {
+      const Archive::Member& place = whole->members[index];
+      return image_of({contents_.bytes.slice(place.offset, place.size, "a member"), contents_.owner});
+    };
+    return members[index].get(read)->get();
+  }
+
+  bool lacks_section_headers() const override { return elf_ && elf_->header().sections_offset == 0; }
+
 private:
+  using Members = std::vector<Probed<std::unique_ptr<const Image>>>;
+
   const ElfFile& elf() const {
     if (!elf_) throw Malformed("it is no sound ELF file");
     return *elf_;
@@ -108,6 +133,9 @@ private:
   Probed<std::vector<Use>> uses_;
   Probed<LoaderTraits> loader_traits_;
   Probed<std::string> glibc_release_;
+  Probed<ObjectFile> object_file_;
+  Probed<Archive> archive_;
+  Probed<Members> members_;
 };
 
 class MappedCache final : public LibraryCache {

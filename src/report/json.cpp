@@ -74,6 +74,13 @@ std::string report_as_json(const Report& report) {
   json["objects"] = json_array(report.objects, json_object);
   json["findings"] = json_array(report.findings, json_finding);
   json["gaps"] = json_array(report.gaps, json_gap);
+  if (const auto& link = report.link)
+    json["link"] = {{"linker", link->linker},
+                    {"links", link->links},
+                    {"tried", link->tried},
+                    {"inputs", json_texts(link->inputs)},
+                    {"needed", json_texts(link->needed)},
+                    {"run_path", json_texts(link->run_path)}};
   if (!report.tree.empty()) json["tree"] = json_array(report.tree, json_node);
   if (!report.files.empty())
     json["files"] = json_array(report.files, [](const FileVerdict& file) {

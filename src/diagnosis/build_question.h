@@ -1,0 +1,24 @@
+#pragma once
+
+#include "src/diagnosis/diagnosis.h"
+#include "src/link/build.h"
+
+namespace ldcuda {
+
+enum class Trust : std::uint8_t {
+  user,  // The user typed the command.
+  // It comes from a log. Only a compiler on the user's own PATH is run, and only with flags that are known to load no
+  // plug-in, wrapper, specs or -B folder and to write no file. A command that has others is refused.
+  log,
+};
+
+// Will this compile or link command work, and will its result load? It runs in Machine::folder, and gives way to
+// Machine::corrected_command. Asking throws Refusal for a command that cannot be checked; for a corrected command
+// that is a decisive gap instead. The observer owns a temporary folder, and remembers what it has run there.
+Observer build_question(Strings command, Trust trust = Trust::user);
+
+// `diagnose` on that question, with the facts about the link in the report.
+Report diagnose_build(const Machine& machine, const Strings& command, Trust trust = Trust::user,
+                      const DiagnosisOptions& options = {});
+
+}  // namespace ldcuda

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ldcuda {
+
+// A private temporary folder. It is made on first use, and removed with all that it holds.
+class Scratch {
+public:
+  Scratch() = default;
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  // These throw Refusal if nothing can be written.
+  const std::string& path();
+  std::string add_folder(const std::string& name);
+  std::string add_file(const std::string& name, std::string_view text);
+
+  bool holds(std::string_view path) const;
+
+private:
+  std::string path_;
+};
+
+}  // namespace ldcuda
