@@ -77,6 +77,7 @@ struct Finding {
   Family family = Family::not_installed;
   Strings trail;  // Every step of the search, for -v.
   std::vector<Fix> fixes;
+  Strings files;  // In a scan, all the files that it holds for.
 };
 
 }  // namespace ldcuda

@@ -44,6 +44,18 @@ struct LinkOutline {
   Strings run_path;
   bool links = false;  // Whether or not the result loads.
   bool tried = false;  // The real link ran, because the model could not know.
+// The least that a wheel needs of a machine. What it does not need is empty.
+struct WheelNeeds {
+  std::string path;
+  Strings tags;  // Its platform tags.
+  std::string glibc, libstdcxx, macos, driver;
+  Strings gpus;
+};
+
+// Machines that are equal in all that decides an outcome.
+struct MachineGroup {
+  Strings members;
+  Strings differences;  // From the largest group.
 };
 
 // The whole answer. Text and JSON are two views of it.
@@ -55,6 +67,8 @@ struct Report {
   Gaps gaps;
   std::vector<FileVerdict> files;  // When several files were asked about.
   std::optional<LinkOutline> link;
+  std::vector<WheelNeeds> wheels;
+  std::vector<MachineGroup> groups;  // The largest first.
 
   Verdict verdict() const;
 };

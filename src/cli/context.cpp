@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "src/host/running.h"
 #include "src/report/json.h"
 
 namespace ldcuda {
@@ -30,6 +31,16 @@ std::string chosen_format(const Arguments& arguments, Strings formats) {
                           meant ? formatted("did you mean {}?", *meant) : "there are " + listing(formats)));
 }
 
+void choose_machine(const Arguments& arguments, Context& context) {
+  Strings given;
+  for (const std::string_view option : {"root", "pid", "snapshot"})
+    if (arguments.has(option)) given.push_back(formatted("--{}", option));
+  if (given.size() > 1) throw Refusal(formatted("{} each name a machine; give only one", listing(given)));
+  context.machine = context.host;
+  if (arguments.has("root")) context.machine = rooted_machine(context.host, arguments.value("root"));
+  if (arguments.has("pid")) context.machine = process_machine(context.host, arguments.value("pid"));
+}
+
 }  // namespace
 
 Options output_options() {
@@ -39,7 +50,8 @@ Options output_options() {
 
 Options machine_options() {
   return {{"env", Takes::many, "NAME=VALUE", "set a variable for the analysis; may be repeated"},
-          {"root", Takes::one, "DIR", "answer for the file system in DIR, with an empty environment"}};
+          {"root", Takes::one, "DIR", "answer for the file system in DIR, with an empty environment"},
+          {"pid", Takes::one, "N", "answer for a running process: its variables, folder, root and libraries"}};
 }
 
 Options target_options() { return {{"loaded-by", Takes::one, "PROGRAM", "the program that opens the library"}}; }
@@ -54,13 +66,17 @@ Context context_of(const Arguments& arguments, const Strings& more_formats) {
   const Environment& own = context.host.env;
   context.style = {.colour = isatty(STDOUT_FILENO) != 0 && own.get("NO_COLOR").empty() && own.get("TERM") != "dumb",
                    .verbose = arguments.has("verbose")};
-  context.machine = arguments.has("root") ? rooted_machine(context.host, arguments.value("root")) : context.host;
+  choose_machine(arguments, context);
   apply_variables(arguments, context.machine.env);
   return context;
 }
 
 Target target_of(const Context& context, const Arguments& arguments, const std::string& typed) {
-  Target target{.path = locate_target(context.machine, typed)};
+  // With --pid, a relative name is the process's, or else the user's own.
+  const Machine& machine = context.machine;
+  const bool own = machine.running && !machine.files->entry(machine.absolute(typed)).exists() &&
+                   machine.files->entry(context.host.absolute(typed)).exists();
+  Target target{.path = locate_target(machine, own ? context.host.absolute(typed) : typed)};
   if (arguments.has("loaded-by")) target.loaded_by = locate_program(context.machine, arguments.value("loaded-by"));
   return target;
 }

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "src/fix/prover.h"
+#include "src/host/running.h"
 #include "src/load/outline.h"
 
 namespace ldcuda {
@@ -12,6 +13,15 @@ namespace {
 template <typename Item>
 void move_into(std::vector<Item>& all, std::vector<Item> more) {
   all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+// A loader reads its variables once.
+void ask_for_restart(const Running& running, std::vector<Cause>& causes) {
+  const auto sets_variable = [](const Edit& edit) { return std::holds_alternative<SetVariable>(edit); };
+  for (Cause& cause : causes)
+    for (Fix& fix : cause.finding.fixes)
+      if (std::ranges::any_of(fix.edits, sets_variable))
+        fix.title += formatted(" (where process {} is started; then start it again)", running.pid);
 }
 
 }  // namespace
@@ -27,7 +37,9 @@ Report diagnose(const Machine& machine, const Observer& question, const Diagnosi
 
   std::vector<Cause> causes = find_causes(facts, all_rules(), report.gaps);
   if (std::ranges::any_of(causes, [](const Cause& cause) { return !cause.finding.proposals.empty(); }))
-    prove_fixes(facts, all_rules(), toolbox_of(options.host ? *options.host : machine), causes);
+    prove_fixes(facts, all_rules(), options.tools ? *options.tools : toolbox_of(options.host ? *options.host : machine),
+                causes);
+  if (machine.running) ask_for_restart(*machine.running, causes);
   for (Cause& cause : causes) report.findings.push_back(finish(std::move(cause)));
   return report;
 }

@@ -8,10 +8,13 @@
 // Puts the parts together: a question, the models, the rules and the prover.
 namespace ldcuda {
 
+struct Toolbox;
+
 struct DiagnosisOptions {
   // The machine that ldcuda runs on and that a fix is pasted into. Null if that is the diagnosed one.
   const Machine* host = nullptr;
   bool with_tree = false;
+  const Toolbox* tools = nullptr;  // What a fix may run, if that is not what the host has.
 };
 
 // Asks the question, names the causes and proves their fixes.

@@ -7,6 +7,9 @@
 
 namespace ldcuda {
 
+class BindingMemo;
+struct Running;
+
 class Environment {
 public:
   using Variables = std::map<std::string, std::string, std::less<>>;
@@ -56,6 +59,11 @@ struct Machine {
   std::string root;
   // The variables of the shell in which a fix will be pasted, if ldcuda knows them.
   std::shared_ptr<const Environment> shell;
+
+  // The process that is asked about, if one is.
+  std::shared_ptr<const Running> running;
+  // Set by one who asks about many files and edits none, to save work. It changes no answer.
+  std::shared_ptr<BindingMemo> bindings;
 
   std::string absolute(std::string_view path) const;
   // The first executable file of that name on PATH.

@@ -5,6 +5,7 @@
 // any object. A plain `f` takes a plain `f`, the oldest version, or else the one default version.
 #include <algorithm>
 
+#include "src/load/binding_memo.h"
 #include "src/load/linking.h"
 
 namespace ldcuda {
@@ -70,7 +71,19 @@ public:
     providers_.clear();
     if (process_.libc == Libc::glibc)
       for (const VersionNeed& need : needer.binary().version_needs) providers_.push_back(process_.loaded(need.file));
+    BindingMemo* memo = &needer == process_.program ? nullptr : process_.machine.bindings.get();
+    binding_ = {.loader = process_.traits};
+    if (memo) {
+      for (const Object* provider : providers_) binding_.expected.push_back(provider ? provider->image : nullptr);
+      if (const auto symbols = memo->recall(*needer.image, binding_, scope_)) {
+        process_.symbols_bound += *symbols;
+        return;
+      }
+    }
+    repeatable_ = memo != nullptr;
     for (const Import& import : *imports) bind(needer, import);
+    process_.symbols_bound += binding_.symbols;
+    if (repeatable_) memo->note(*needer.image, std::move(binding_));
   }
 
 private:
@@ -91,10 +104,13 @@ private:
     const Object* expected = need ? providers_[static_cast<std::size_t>(import.version_need)] : nullptr;
     if (import.weak && !expected) return;
     const SymbolName name(import.name);
-    ++process_.symbols_bound;
+    ++binding_.symbols;
     // Which object wins does not matter to the verdict, so the likely one is asked first.
     if (expected && expected->binary().has_symbol_versions && offers(*expected, name, need)) return;
 
+    // In these two cases the order of the scope counts.
+    if (expected && (!expected->binary().has_symbol_versions || process_.traits->version_binds_to_file))
+      repeatable_ = false;
     unreadable_ = nullptr;
     for (const Object* object : scope_) {
       if (import.copied && object == &needer) continue;
@@ -102,12 +118,17 @@ private:
       if (found && object == expected && !object->binary().has_symbol_versions &&
           process_.traits->aborts_without_versions)
         return fail(needer, import, Unmet::What::version_table);
-      if (found) return;
+      if (found) {
+        if (repeatable_ && std::ranges::find(binding_.definers, object->image) == binding_.definers.end())
+          binding_.definers.push_back(object->image);
+        return;
+      }
       // Before 2.30, not even a weak reference survives a miss in the file that its version names.
       if (object == expected && process_.traits->version_binds_to_file && !unreadable_)
         return fail(needer, import, Unmet::What::symbols);
     }
     if (import.weak) return;
+    repeatable_ = false;
     if (process_.python_unknown && is_python_symbol(import.name))
       return add_gap(process_.gaps,
                      {needer.path, "needs a Python, and none was found; name one with --loaded-by", true});
@@ -136,6 +157,8 @@ private:
   std::vector<const Object*> providers_;  // For each version need of the object at hand.
   std::vector<Export> definitions_;
   const Object* unreadable_ = nullptr;
+  BindingMemo::Binding binding_;  // Of the object at hand.
+  bool repeatable_ = false;       // It holds in any scope that has its definers.
 };
 
 // The symbols that need the versions say what the file really uses. They are named even where they cannot be bound.

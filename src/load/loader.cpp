@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "src/host/described_image.h"
+#include "src/load/in_process.h"
 #include "src/load/kernel.h"
 #include "src/load/linking.h"
 
@@ -163,10 +164,10 @@ Opening open_library(Process& process, const Dlopen& request) {
     if (request.global) process.global_scope = scope;
   } else {
     report_miss(process, *opening.search, opening.symptoms);
-    if (request.may_fail) return opening;
+    if (request.may_fail || request.done) return opening;
   }
   process.openings.push_back(opening.search);
-  if (!request.may_fail)
+  if (!request.may_fail && !request.done)
     process.symptoms.insert(process.symptoms.end(), opening.symptoms.begin(), opening.symptoms.end());
   return opening;
 }
@@ -175,6 +176,7 @@ std::shared_ptr<Process> load(const Machine& machine, const Plan& plan) {
   auto process = std::make_shared<Process>();
   process->machine = machine;
   for (const auto& [name, value] : plan.variables) process->machine.env.set(name, value);
+  process->machine.supposed.insert(plan.supposed.begin(), plan.supposed.end());
   process->python = plan.python;
   process->python_unknown = plan.python_unknown;
   process->symptoms = plan.symptoms;
@@ -182,7 +184,8 @@ std::shared_ptr<Process> load(const Machine& machine, const Plan& plan) {
   if (plan.program.empty() && plan.interpreter.empty()) return process;
 
   const bool has_loader = map_program(*process, plan);
-  if (plan.openings.empty()) process->target = process->program;
+  const bool opens_target = !plan.openings.empty() && !plan.openings.back().done;
+  if (!opens_target) process->target = process->program;
   if (!has_loader) return process;
   start(*process);
   // A program that does not start opens nothing, and what is wrong with it would hide what is wrong after it.
@@ -192,13 +195,14 @@ std::shared_ptr<Process> load(const Machine& machine, const Plan& plan) {
   if (std::ranges::none_of(process->symptoms, stops_start)) {
     Opening last;
     for (const Dlopen& request : plan.openings) last = open_library(*process, request);
-    if (last.search) process->target = last.object();
+    if (opens_target) process->target = last.object();
     // The stand-in is no file, so the list starts with what the user asked about.
     if (plan.program.empty()) {
       append_new(last.scope, process->load_order);
       process->load_order = last.scope;
     }
   }
+  if (is_running_program(machine, plan)) doubt_mapped_symbols(*process);
   note_unread_places(*process);
   return process;
 }

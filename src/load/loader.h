@@ -11,6 +11,8 @@ struct Dlopen {
   bool lazy = false;               // RTLD_LAZY: a function that is missing does not fail the call.
   // The program goes on if this fails, so its symptoms are not the process's, and what it mapped goes away again.
   bool may_fail = false;
+  // It is known to have worked, so nothing that the model holds against it counts.
+  bool done = false;
 };
 
 // A start-up, and then a list of dlopens. The last of them is the target; without any, the program is.
@@ -19,6 +21,7 @@ struct Plan {
   std::string interpreter;
   std::vector<Dlopen> openings;
   std::vector<std::pair<std::string, std::string>> variables;  // Set by `#!/usr/bin/env NAME=VALUE`.
+  std::map<std::string, std::string> supposed;  // Files that a running process is known to have for these names.
   std::optional<Python> python;
   bool python_unknown = false;  // The target needs a Python, and none was found.
 

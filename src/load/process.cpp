@@ -46,7 +46,7 @@ std::string describe(Step step, const Object* owner) {
     case Step::default_folder: return "the default folders";
     case Step::supposed: break;
   }
-  return "a supposition";
+  return "a way that the search does not show";
 }
 
 std::string describe(const Try& attempt) {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "src/host/running.h"
+#include "src/load/in_process.h"
 #include "src/load/kernel.h"
 #include "src/load/symptoms.h"
 
@@ -107,7 +109,7 @@ std::string locate_program(const Machine& machine, const std::string& typed) {
   return locate_target(machine, typed);
 }
 
-Plan plan_for(const Machine& machine, const Target& target) {
+static Plan plan_from_start(const Machine& machine, const Target& target) {
   const Opened file = machine.files->open(target.path);
   if (!file.image) return {.gaps = {{target.path, std::string(describe(file.node.access)), true}}};
   const Binary& binary = file.image->binary();
@@ -121,6 +123,8 @@ Plan plan_for(const Machine& machine, const Target& target) {
   if (!binary.is_sound_elf() || !binary.has_dynamic)
     return unusable_plan(target.path, file, UnusableFile::Why::not_a_binary);
 
+  for (const std::string& library : target.after)
+    plan.openings.push_back({.name = library, .global = true, .done = true});
   plan.openings.push_back({target.path});
   if (!target.loaded_by.empty()) {
     plan.program = follow_scripts(machine, target.loaded_by, plan);
@@ -135,6 +139,18 @@ Plan plan_for(const Machine& machine, const Target& target) {
 
   plan.interpreter = usual_interpreter(machine, binary);
   return plan.interpreter.empty() ? unusable_plan(target.path, file, UnusableFile::Why::no_loader) : plan;
+}
+
+Plan plan_for(const Machine& machine, const Target& target) {
+  Target meant = target;
+  if (machine.running && meant.loaded_by.empty())
+    if (const Image* image = machine.files->open(target.path).image;
+        image && image->binary().content != Content::script && !is_program(image->binary(), name_of(target.path)))
+      meant.loaded_by = machine.running->program;
+  Plan plan = plan_from_start(machine, meant);
+  if (is_running_program(machine, plan) && (!plan.openings.empty() || target.path == plan.program))
+    add_mapped_libraries(machine, plan);
+  return plan;
 }
 
 }  // namespace ldcuda

@@ -8,6 +8,7 @@ namespace ldcuda {
 struct Target {
   std::string path;
   std::string loaded_by;  // Empty if the user does not say.
+  Strings after;          // Libraries that the program has opened before it, with RTLD_GLOBAL.
 };
 
 // Checks what the user typed, and makes it absolute. Throws Refusal if it names no regular file that can be read.

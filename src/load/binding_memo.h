@@ -1,0 +1,29 @@
+#pragma once
+
+#include <shared_mutex>
+
+#include "src/load/process.h"
+
+namespace ldcuda {
+
+// Which libraries are known to find all their symbols, and where. A scan meets the same library in hundreds of
+// processes, and binds it once. Any thread may use it. Every image that it is shown must outlive it.
+class BindingMemo {
+public:
+  struct Binding {
+    const LoaderTraits* loader = nullptr;
+    std::vector<const Image*> expected;  // The file that each version need names.
+    std::vector<const Image*> definers;  // Between them, they define all the other symbols.
+    std::size_t symbols = 0;
+  };
+
+  // The number of symbols, if a binding that was noted holds in this scope too.
+  std::optional<std::size_t> recall(const Image& needer, const Binding& wanted, const Scope& scope) const;
+  void note(const Image& needer, Binding binding);
+
+private:
+  mutable std::shared_mutex mutex_;
+  std::unordered_map<const Image*, std::vector<Binding>> bindings_;
+};
+
+}  // namespace ldcuda
