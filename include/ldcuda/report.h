@@ -44,6 +44,8 @@ struct LinkOutline {
   Strings run_path;
   bool links = false;  // Whether or not the result loads.
   bool tried = false;  // The real link ran, because the model could not know.
+};
+
 // The least that a wheel needs of a machine. What it does not need is empty.
 struct WheelNeeds {
   std::string path;
