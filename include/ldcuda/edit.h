@@ -61,6 +61,12 @@ struct PatchBinary {
   std::vector<std::pair<std::string, std::string>> replace_needed;
   std::optional<std::string> interpreter;
   bool clear_exec_stack = false;
+
+  // For Mach-O, with `replace_needed`. Removals come first, and each takes one copy.
+  Strings remove_rpaths;
+  Strings add_rpaths;  // These go last.
+  std::optional<std::string> install_name;
+  bool sign = false;  // Ad hoc.
 };
 
 // The corrected compile or link command.

@@ -27,6 +27,9 @@ public:
       }
     }
     std::ranges::stable_sort(exports_, {}, &Export::name);
+    if (description_.macho) description_.macho_symbols.resize(description_.macho->slices.size());
+    for (Description::SliceSymbols& symbols : description_.macho_symbols)
+      if (symbols.exports) std::ranges::sort(*symbols.exports, {}, &MachExport::name);
   }
 
   const Binary& binary() const override { return description_.binary; }
@@ -44,6 +47,18 @@ public:
     return description_.loader_traits ? &*description_.loader_traits : nullptr;
   }
 
+  const MachO* macho() const override { return description_.macho ? &*description_.macho : nullptr; }
+
+  const std::vector<MachImport>* macho_imports(std::size_t slice) const override {
+    const auto& known = description_.macho_symbols.at(slice).imports;
+    return known ? &*known : nullptr;
+  }
+
+  const std::vector<MachExport>* macho_exports(std::size_t slice) const override {
+    const auto& known = description_.macho_symbols.at(slice).exports;
+    return known ? &*known : nullptr;
+  }
+
 private:
   Description description_;
   std::vector<Import> imports_;
@@ -53,7 +68,9 @@ private:
 class PatchedImage final : public Image {
 public:
   PatchedImage(const Image& original, const PatchBinary& patch)
-      : original_(original), binary_(patched(original.binary(), patch)) {}
+      : original_(original), binary_(patched(original.binary(), patch)) {
+    if (const MachO* file = original.macho()) macho_ = patched(*file, patch);
+  }
 
   const Binary& binary() const override { return binary_; }
   const std::vector<Import>* imports() const override { return original_.imports(); }
@@ -64,9 +81,17 @@ public:
   const LoaderTraits* loader_traits() const override { return original_.loader_traits(); }
   std::optional<std::string> glibc_release() const override { return original_.glibc_release(); }
 
+  const MachO* macho() const override { return macho_ ? &*macho_ : nullptr; }
+  const std::vector<MachImport>* macho_imports(std::size_t at) const override { return original_.macho_imports(at); }
+  const std::vector<MachExport>* macho_exports(std::size_t at) const override { return original_.macho_exports(at); }
+  bool macho_find(std::size_t slice, std::string_view name, std::optional<MachExport>& found) const override {
+    return original_.macho_find(slice, name, found);
+  }
+
 private:
   const Image& original_;
   Binary binary_;
+  std::optional<MachO> macho_;
 };
 
 }  // namespace

@@ -23,6 +23,13 @@ struct Description {
   std::optional<std::vector<Symbol>> exports;
   std::optional<LoaderTraits> loader_traits;
   std::optional<std::string> glibc_release;
+
+  struct SliceSymbols {
+    std::optional<std::vector<MachImport>> imports;
+    std::optional<std::vector<MachExport>> exports;
+  };
+  std::optional<MachO> macho;
+  std::vector<SliceSymbols> macho_symbols;  // One for each slice.
 };
 
 std::shared_ptr<const Image> described_image(Description description);

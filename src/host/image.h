@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ldcuda/binary.h>
+#include <ldcuda/macho.h>
 
 #include <optional>
 #include <vector>
@@ -39,6 +40,14 @@ public:
   // One of Archive::members. Null in a thin archive, whose members are files of their own.
   virtual const Image* member(std::size_t) const { return nullptr; }
   virtual bool lacks_section_headers() const { return false; }
+
+  // Null unless it is a sound Mach-O file, a .tbd stub, or an archive of Mach-O objects.
+  virtual const MachO* macho() const { return nullptr; }
+  // These take an index into its slices. Exports are sorted by name.
+  virtual const std::vector<MachImport>* macho_imports(std::size_t) const { return nullptr; }
+  virtual const std::vector<MachExport>* macho_exports(std::size_t) const { return nullptr; }
+  // Sets `found` if the slice exports `name`. False if that is unknown.
+  virtual bool macho_find(std::size_t slice, std::string_view name, std::optional<MachExport>& found) const;
 
   // Whether it is known to define `name`, at any version.
   bool defines(std::string_view name) const;

@@ -49,6 +49,9 @@ struct Machine {
   Cpu cpu;
   User user;
   std::string kernel;  // Its release, if known.
+  // What the user says of a Mac. Without them, its files and its processor decide.
+  MachVersion macos = 0;
+  std::string mac_arch;
 
   // A what-if: every loader takes these files for these names, wherever it would have looked.
   std::map<std::string, std::string, std::less<>> supposed;

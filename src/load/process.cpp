@@ -30,6 +30,9 @@ std::string_view to_string(Step step) {
     case Step::runpath: return "runpath";
     case Step::cache: return "cache";
     case Step::default_folder: return "default";
+    case Step::dyld_variable: return "dyld_variable";
+    case Step::dyld_fallback: return "dyld_fallback";
+    case Step::shared_cache: return "shared_cache";
     case Step::supposed: break;
   }
   return "supposed";
@@ -39,11 +42,14 @@ std::string describe(Step step, const Object* owner) {
   switch (step) {
     case Step::path: return "its path";
     case Step::loaded: return "the libraries loaded before";
-    case Step::rpath: return "the RPATH of " + owner->name();
+    case Step::rpath: return (owner->slice ? "an LC_RPATH of " : "the RPATH of ") + owner->name();
     case Step::ld_library_path: return "LD_LIBRARY_PATH";
     case Step::runpath: return "the RUNPATH of " + owner->name();
     case Step::cache: return "ld.so.cache";
     case Step::default_folder: return "the default folders";
+    case Step::dyld_variable: return "a DYLD_ variable";
+    case Step::dyld_fallback: return "the fallback folders";
+    case Step::shared_cache: return "the shared cache";
     case Step::supposed: break;
   }
   return "a way that the search does not show";

@@ -11,9 +11,22 @@
 // A process as its loader would build it, with the trail of every search.
 namespace ldcuda {
 
+struct Dyld;
 struct Object;
 
-enum class Step : std::uint8_t { path, loaded, rpath, ld_library_path, runpath, cache, default_folder, supposed };
+enum class Step : std::uint8_t {
+  path,
+  loaded,
+  rpath,
+  ld_library_path,
+  runpath,
+  cache,
+  default_folder,
+  supposed,
+  dyld_variable,  // DYLD_LIBRARY_PATH, DYLD_FRAMEWORK_PATH, or their VERSIONED forms.
+  dyld_fallback,
+  shared_cache,
+};
 
 // One element of a search path.
 struct SearchFolder {
@@ -81,7 +94,8 @@ struct Object {
   const Search* found_by = nullptr;
   std::vector<const Search*> searches;  // Its own requests, in order.
   SearchFolders rpath, runpath;
-  bool unloaded = false;  // A dlopen failed and took it away again.
+  const Slice* slice = nullptr;  // The part of a Mach-O file that is loaded.
+  bool unloaded = false;         // A dlopen failed and took it away again.
 
   const Binary& binary() const { return image->binary(); }
   // The file's name, for messages.
@@ -106,6 +120,7 @@ struct Process {
   Libc libc = Libc::glibc;
   Platform platform;
   const LoaderTraits* traits = nullptr;  // Null if no loader was reached.
+  std::shared_ptr<Dyld> dyld;            // Set on a Mac, where `traits` and `interpreter` are null.
   bool secure = false;
   std::optional<Python> python;
   bool python_unknown = false;
