@@ -59,6 +59,20 @@ struct MachineGroup {
   Strings members;
   Strings differences;  // From the largest group.
 };
+// One thing that was really tried, in a child.
+struct Check {
+  enum class Outcome : std::uint8_t { passed, warned, failed, skipped };
+
+  std::string step;  // Its kind: "driver", "part", "convolution" and so on.
+  std::string name;  // For a reader: "GPU 0".
+  Outcome outcome = Outcome::passed;
+  std::string path;
+  std::string version;
+  std::string detail;
+  double milliseconds = 0;
+};
+
+std::string_view to_string(Check::Outcome outcome);
 
 // The whole answer. Text and JSON are two views of it.
 struct Report {
@@ -71,6 +85,7 @@ struct Report {
   std::optional<LinkOutline> link;
   std::vector<WheelNeeds> wheels;
   std::vector<MachineGroup> groups;  // The largest first.
+  std::vector<Check> checks;
 
   Verdict verdict() const;
 };

@@ -13,6 +13,16 @@ std::string_view to_string(Verdict verdict) {
   return verdict == Verdict::ok ? "ok" : verdict == Verdict::fails ? "fails" : "unknown";
 }
 
+std::string_view to_string(Check::Outcome outcome) {
+  switch (outcome) {
+    case Check::Outcome::passed: return "passed";
+    case Check::Outcome::warned: return "warned";
+    case Check::Outcome::failed: return "failed";
+    case Check::Outcome::skipped: break;
+  }
+  return "skipped";
+}
+
 std::string_view to_string(Family family) {
   switch (family) {
     case Family::not_searched: return "not-searched";

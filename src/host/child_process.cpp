@@ -150,6 +150,8 @@ bool has_ended(pid_t program) {
   if (program < 0) tell_and_exit(launch, Message::Kind::cannot_prepare, errno);
   if (program == 0) become_program(launch, self);
   setpgid(program, program);
+  // A program whose copy gets closed can open this one through /proc.
+  if (const auto number = launch.command.report_descriptor) dup2(launch.report.write_end.get(), *number);
 
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);

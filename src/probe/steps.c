@@ -1,0 +1,56 @@
+#include "src/probe/steps.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/probe/channel.h"
+
+static bool asks_for(char** words, const char* key) { return next_value(&words, key) != NULL; }
+
+static bool load_targets(char** words) {
+  static const struct {
+    const char* key;
+    const char* step;
+    int flags;
+  } ways[] = {{"load", "load", RTLD_NOW},
+              {"load-global", "load", RTLD_NOW | RTLD_GLOBAL},
+              {"try", "try", RTLD_NOW},
+              {"try-global", "try", RTLD_NOW | RTLD_GLOBAL}};
+  for (; *words; ++words) {
+    for (size_t way = 0; way < sizeof ways / sizeof *ways; ++way) {
+      char* alone[] = {*words, NULL};
+      char** rest = alone;
+      const char* file = next_value(&rest, ways[way].key);
+      if (!file) continue;
+      Library library = {0};
+      begin_step(ways[way].step, file);
+      open_file(&library, file, ways[way].flags);
+      if (!end_step() && strcmp(ways[way].step, "load") == 0) return false;
+    }
+  }
+  return true;
+}
+
+static void check_cuda(char** words) {
+  Library driver = {0}, cudnn = {0};
+  // First, because cuDNN has one status for no driver, a stub and no GPU.
+  const int gpus = asks_for(words, "driver") ? start_driver(&driver, words) : 0;
+  if (asks_for(words, "runtime")) check_runtime(words, gpus > 0);
+  if (asks_for(words, "cublas")) check_cublas(words);
+  int major = 0;
+  if (!asks_for(words, "cudnn") || !start_cudnn(&cudnn, words, gpus > 0, &major)) return;
+  for (int ordinal = 0; ordinal < gpus; ++ordinal) convolve_on_gpu(&driver, &cudnn, ordinal);
+  // Last, because most releases abort when a part is missing.
+  check_optional_parts(&cudnn, major);
+}
+
+void run_steps(char** words, void (*before)(void)) {
+  open_channel();
+  begin_step("start", "");
+  if (before) before();
+  end_step();
+  if (load_targets(words)) check_cuda(words);
+  tell("done", "%s", "");
+  _exit(0);  // Destructors are no part of the question.
+}
