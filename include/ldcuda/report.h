@@ -59,6 +59,7 @@ struct MachineGroup {
   Strings members;
   Strings differences;  // From the largest group.
 };
+
 // One thing that was really tried, in a child.
 struct Check {
   enum class Outcome : std::uint8_t { passed, warned, failed, skipped };
