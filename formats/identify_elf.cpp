@@ -51,6 +51,7 @@ void read_segments(const ElfFile& file, Binary& binary) {
       binary.least_alignment = std::min(binary.least_alignment, lowest_bit(segment.alignment));
     } else if (segment.type == elf::pt_dynamic) {
       binary.has_dynamic |= segment.file_size != 0;
+      binary.has_emptied_dynamic = !binary.has_dynamic;
     } else if (segment.type == elf::pt_interp && segment.file_size != 0 && !binary.interpreter) {
       binary.interpreter = file.contents(segment).string(0);
     } else if (segment.type == elf::pt_gnu_stack) {

@@ -24,3 +24,17 @@ def test_nearly_every_graph_that_could_load_gets_a_proven_fix():
     unfixed = [each.description for each in fixable if not each.has_proven_fix]
     share = 1 - len(unfixed) / len(fixable)
     assert share >= LEAST_SHARE_FIXED, f"only {share:.1%} of {len(fixable)} get one:\n" + "\n".join(unfixed[:5])
+
+
+@pytest.mark.parametrize(
+    ("loader", "seed"),
+    [
+        pytest.param("host", 35, id="a wrong byte order mark stops Debian's search"),
+        pytest.param("musl", 1793, id="a preloaded debug file kills musl"),
+        pytest.param("2.34", 432, id="dlopen moves a preload before its filter"),
+        pytest.param("2.39", 2743, id="dlopen moves a filter's target that was loaded before"),
+    ],
+)
+def test_a_rare_graph(loader, seed):
+    outcome = judge(loader, seed, apply_fixes=False)
+    assert not outcome.faults, outcome.description

@@ -61,7 +61,7 @@ NOT_BINARIES = {
     "cut in its program headers": (lambda: start_of_a_program(100), CUT_SHORT),
     "cut in its code": (lambda: start_of_a_program(20000), CUT_SHORT),
     "text": (lambda: b"These are the release notes.\n" * 9, ("text",)),
-    "noise": (lambda: bytes(range(256)) * 9, ("not an ELF", "no ELF", "not a binary", "not a library", "unknown")),
+    "noise": (lambda: bytes(range(256)) * 9, ("no known binary format",)),
 }
 
 
@@ -90,7 +90,7 @@ def test_a_file_that_is_no_usable_binary_is_one_finding(kind, folder):
         (["explain", "/bin/sh", "--root"], "--root"),
         (["explain", "--root", "./absent", "/bin/sh"], "absent"),
         (["explain", "--loaded-by", "./absent", "/bin/sh"], "absent"),
-        (["explain"], "file"),
+        (["explain"], "program or library"),
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
 )

@@ -83,6 +83,7 @@ struct Binary {
   bool has_entry_point = false;
   bool has_segments = false;
   bool has_dynamic = false;
+  bool has_emptied_dynamic = false;  // The segment is listed but holds nothing, as in split-off debug information.
   // The largest page size at which every segment can be mapped, and the smallest alignment that one states.
   std::uint64_t largest_page = UINT64_MAX;
   std::uint64_t least_alignment = UINT64_MAX;

@@ -62,7 +62,9 @@ Options operator+(Options first, const Options& more) {
 }
 
 Context context_of(const Arguments& arguments, const Strings& more_formats) {
-  Context context{.host = live_machine(), .format = chosen_format(arguments, more_formats)};
+  // Not in the braces: if an initializer throws there, GCC 14 destroys the aggregate that was left out twice.
+  std::string format = chosen_format(arguments, more_formats);
+  Context context{.host = live_machine(), .format = std::move(format)};
   const Environment& own = context.host.env;
   context.style = {.colour = isatty(STDOUT_FILENO) != 0 && own.get("NO_COLOR").empty() && own.get("TERM") != "dumb",
                    .verbose = arguments.has("verbose")};

@@ -7,6 +7,7 @@
 #include <ldcuda/path.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "src/load/linking.h"
 
@@ -155,8 +156,10 @@ Defect glibc_defect(const Process& process, const Opened& file) {
   if (binary.platform.processor == 0) return Defect::damaged;
 
   // Debian's loader, known by its folders, compares the processor before it complains of anything else.
+  // It reads that field in its own byte order.
   const bool other_order = binary.platform.big_endian != own.big_endian;
-  const bool other_processor = binary.platform.processor != own.processor || other_order;
+  const std::uint16_t stated = binary.platform.processor;
+  const bool other_processor = (other_order ? std::rotl(stated, 8) : stated) != own.processor;
   if (other_processor && contains(process.traits->default_folders.front(), "-linux-")) return Defect::other_processor;
   if (other_order || is_for_other_system(binary)) return Defect::other_system;
   if (binary.damage == Damage::bad_header) return Defect::damaged;

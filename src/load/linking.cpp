@@ -8,11 +8,12 @@
 namespace ldcuda {
 namespace {
 
-// A filter's target goes before the filter, so that its definitions win.
-void put_before(Scope& scope, Object* filtee, const Object* filter) {
+// A filter's target goes before the filter, so that its definitions win. False if it was there already.
+bool put_before(Scope& scope, Object* filtee, const Object* filter) {
   const auto filter_at = std::ranges::find(scope, filter);
   const auto filtee_at = std::ranges::find(scope, filtee);
   if (filtee_at > filter_at) std::rotate(filter_at, filtee_at, filtee_at + 1);
+  return filtee_at > filter_at;
 }
 
 }  // namespace
@@ -75,7 +76,7 @@ void report_miss(Process& process, const Search& search, Symptoms& symptoms, Sev
   if (certain) add_load_symptom<LibraryMissing>(symptoms, process, severity).search = &search;
 }
 
-bool load_dependencies(Process& process, Scope& scope, Symptoms& symptoms) {
+bool load_dependencies(Process& process, Scope& scope, Symptoms& symptoms, Filterings* moved) {
   const bool glibc = process.libc == Libc::glibc;
   bool complete = true;
   std::unordered_set<const Object*> in_scope(scope.begin(), scope.end()), done;
@@ -104,7 +105,8 @@ bool load_dependencies(Process& process, Scope& scope, Symptoms& symptoms) {
         continue;
       }
       if (in_scope.insert(search.result).second) scope.push_back(search.result);
-      if (need.kind != NeedKind::needed) put_before(scope, search.result, &object);
+      if (need.kind != NeedKind::needed && put_before(scope, search.result, &object) && moved)
+        moved->push_back({&object, search.result});
     }
   }
   return complete;

@@ -6,6 +6,12 @@
 // What glibc's and musl's loaders share, and what each gives to loader.cpp. Private to src/load.
 namespace ldcuda {
 
+struct Filtering {
+  Object* filter;
+  Object* target;
+};
+using Filterings = std::vector<Filtering>;
+
 // linking.cpp
 Object& add_object(Process& process, std::string path, const Opened& file);
 void add_name(Process& process, Object& object, const std::string& name);
@@ -19,7 +25,8 @@ bool try_supposed(const Process& process, Search& search);
 // Notes what a search that found nothing means: a symptom, or only a gap if it could not look everywhere.
 void report_miss(Process& process, const Search& search, Symptoms& symptoms, Severity severity = Severity::error);
 // Loads all that the scope's objects need, breadth first, and appends it. False if something is missing.
-bool load_dependencies(Process& process, Scope& scope, Symptoms& symptoms);
+// `moved` gets the filters whose targets had to be put before them.
+bool load_dependencies(Process& process, Scope& scope, Symptoms& symptoms, Filterings* moved = nullptr);
 void refuse(Symptoms& symptoms, const Process& process, const Object& object, Refused::Why why);
 
 // binding.cpp

@@ -101,14 +101,22 @@ void link_objects(Process& process, const Scope& added, const Scope& scope, bool
     bind_symbols(process, added, scope, request && request->lazy, symptoms);
 }
 
+// A preload that the loader turns down is only a warning. These files pass its checks, and kill it later.
+bool is_fatal_preload(const Process& process, const Try* stop) {
+  if (!stop || !stop->file.image) return false;
+  const Binary& binary = stop->file.image->binary();
+  if (binary.damage >= Damage::segments_cut) return true;
+  return process.libc == Libc::musl && binary.is_sound_elf() && binary.platform.bits == process.platform.bits &&
+         binary.platform.big_endian == process.platform.big_endian && binary.type == FileType::shared &&
+         (stop->defect == Defect::other_processor || binary.has_emptied_dynamic);
+}
+
 void start(Process& process) {
   Scope& scope = process.global_scope = {process.program};
   for (const std::string& name : (process.libc == Libc::glibc ? start_glibc : start_musl)(process)) {
     const Search& search = find_library(process, *process.program, name, Request::preload);
     process.openings.push_back(&search);
-    // A file that is cut short passes the loader's checks, and kills it when it is touched.
-    const Try* stop = search.stop();
-    const bool fatal = stop && stop->file.image && stop->file.image->binary().damage >= Damage::segments_cut;
+    const bool fatal = is_fatal_preload(process, search.stop());
     if (search.result) {
       append_new(scope, {search.result});
     } else {
@@ -148,7 +156,8 @@ Opening open_library(Process& process, const Dlopen& request) {
   Opening opening{.search = &find_library(process, caller, request.name, Request::dlopen)};
   if (Object* library = opening.search->result) {
     opening.scope = {library};
-    const bool complete = load_dependencies(process, opening.scope, opening.symptoms);
+    Filterings moved;
+    const bool complete = load_dependencies(process, opening.scope, opening.symptoms, &moved);
     Scope added;
     for (Object* object : opening.scope)
       if (std::ranges::count(process.load_order, object) == 0) added.push_back(object);
@@ -161,6 +170,11 @@ Opening open_library(Process& process, const Dlopen& request) {
       return opening;
     }
     append_new(process.load_order, added);
+    // The loader's list of files follows the scope in this, even for a target that was loaded long before.
+    for (const auto& [filter, target] : moved) {
+      std::erase(process.load_order, target);
+      process.load_order.insert(std::ranges::find(process.load_order, filter), target);
+    }
     if (request.global) process.global_scope = scope;
   } else {
     report_miss(process, *opening.search, opening.symptoms);

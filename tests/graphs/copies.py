@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from graphs.code import AARCH64
-from graphs.elf import DF_1_NOOPEN, DF_1_PIE, ET_EXEC, ET_REL, HEADER_SIZE, PAGE, SEGMENT_SIZE, TEXT_OFFSET, Elf
+from graphs.elf import DF_1_NOOPEN, DF_1_PIE, ET_EXEC, ET_REL, HEADER_SIZE, PAGE, SEGMENT_SIZE, TEXT_OFFSET, Elf, Import
 
 # A library's program headers, in the writer's order, and the fields of one.
 TEXT_SEGMENT, DATA_SEGMENT, DYNAMIC_SEGMENT = (HEADER_SIZE + SEGMENT_SIZE * index for index in (1, 2, 3))
@@ -34,6 +34,11 @@ def foreign_library(order: str, wide: bool, machine: int) -> bytes:
         row = ("II6Q", kind, 6, *place, align) if wide else ("8I", kind, *place, 6, align)
         file += struct.pack(order + row[0], *row[1:])
     return file.ljust(1024, b"\0")
+
+
+def for_aarch64(elf: Elf) -> Elf:
+    """With the one relocation that every compiled library has. musl notices nothing else about the processor."""
+    return replace(elf, processor=AARCH64, imports=[*elf.imports, Import("__cxa_finalize", weak=True)])
 
 
 def without_new_symbol(elf: Elf) -> Elf:
@@ -79,7 +84,7 @@ SPOILT_FILES: dict[str, Callable[[Elf], bytes]] = {
     "FreeBSD": lambda elf: patched(elf, (7, "B", 9)),
     "GNU OS ABI": lambda elf: patched(elf, (7, "B", 3)),
     "ABI version": lambda elf: patched(elf, (8, "B", 1)),
-    "aarch64": lambda elf: replace(elf, processor=AARCH64).to_bytes(),
+    "aarch64": lambda elf: for_aarch64(elf).to_bytes(),
     "object file": lambda elf: patched(elf, (16, "H", ET_REL), (32, "Q", 0), (54, "H", 0), (56, "H", 0)),
     "headers cut off": lambda elf: elf.to_bytes()[:100],
     "segments cut off": lambda elf: elf.to_bytes()[: TEXT_OFFSET + 16],

@@ -231,7 +231,9 @@ class Generator:
 
     def faulty_kind(self) -> str:
         kinds = self.random.choices([OTHER_RELEASES, SPOILT_FILES, SPOILT_ENTRIES], [5, 4, 2])[0]
-        return self.random.choice(list(kinds))
+        kind = self.random.choice(list(kinds))
+        # musl never reads the mark and loads such a file. ldcuda believes the mark, and calls the file damaged.
+        return "big-endian" if kind == "wrong byte order mark" and self.loader.name == "musl" else kind
 
     def add_stray_copy(self) -> None:
         """Another copy, often put where it will be met before the library's own."""
