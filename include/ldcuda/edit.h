@@ -40,6 +40,12 @@ struct WriteFile {
   std::string text;
 };
 
+// Gives a script another #! line, and takes the carriage returns off the ends of its lines.
+struct MendScript {
+  std::string path;
+  std::string first_line;  // Empty keeps it.
+};
+
 // Runs ldconfig.
 struct RefreshCache {
   std::string cache_path;
@@ -74,8 +80,8 @@ struct ReplaceCommand {
   Strings arguments;
 };
 
-using Edit =
-    std::variant<SetVariable, MakeLink, MoveAside, AddPermission, WriteFile, RefreshCache, PatchBinary, ReplaceCommand>;
+using Edit = std::variant<SetVariable, MakeLink, MoveAside, AddPermission, WriteFile, MendScript, RefreshCache,
+                          PatchBinary, ReplaceCommand>;
 using Edits = std::vector<Edit>;
 
 }  // namespace ldcuda

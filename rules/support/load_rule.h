@@ -5,6 +5,7 @@
 #include <ldcuda/rule.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "rules/support/packages.h"
 #include "rules/support/remedies.h"

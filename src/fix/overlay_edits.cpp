@@ -67,6 +67,10 @@ public:
     layer().set_mode(edit.path, mode | edit.bits);
   }
 
+  void operator()(const MendScript& edit) {
+    if (const auto text = machine_.files->text(edit.path)) layer().put_text(edit.path, mended_script(*text, edit));
+  }
+
   void operator()(const RefreshCache& edit) {
     auto cache = std::make_shared<RefreshedCache>(machine_.files, edit);
     layer().put_cache(edit.cache_path, std::move(cache));
@@ -93,6 +97,12 @@ private:
 Machine with_edits(Machine machine, const Edits& edits) {
   for (const Edit& edit : edits) std::visit(OverlayEditor(machine), edit);
   return machine;
+}
+
+std::string mended_script(std::string_view text, const MendScript& edit) {
+  std::string result = replace_all(text, "\r\n", "\n");
+  if (!edit.first_line.empty()) result.replace(0, result.find('\n'), edit.first_line);
+  return result;
 }
 
 std::string aside_path(const std::string& path) { return join_path(parent_of(path), "." + name_of(path) + ".aside"); }

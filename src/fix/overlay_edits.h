@@ -9,6 +9,8 @@ namespace ldcuda {
 // The machine as it would be after the edits. Nothing is written.
 Machine with_edits(Machine machine, const Edits& edits);
 
+std::string mended_script(std::string_view text, const MendScript& edit);
+
 // Where MoveAside puts a file. The leading dot hides it from ldconfig.
 std::string aside_path(const std::string& path);
 

@@ -91,6 +91,13 @@ public:
                                    : formatted("{} | sudo tee {}", print, shell_word(file)));
   }
 
+  void operator()(const MendScript& edit) {
+    Strings command{tools_.ldcuda, "fix", "--yes", "--unix-line-ends"};
+    if (!edit.first_line.empty()) command.insert(command.end(), {"--set-first-line", edit.first_line});
+    command.push_back(outside(machine_.files->real_path(edit.path)));
+    run(command);
+  }
+
   void operator()(const RefreshCache&) {
     possible_ &= !tools_.ldconfig.empty();
     run(machine_.root.empty() ? Strings{tools_.ldconfig} : Strings{tools_.ldconfig, "-r", machine_.root});
@@ -221,6 +228,10 @@ std::string describe(const Edit& edit) {
           [](const MoveAside& each) { return formatted("rename {} to {}", each.path, name_of(aside_path(each.path))); },
           [](const AddPermission& each) { return formatted("chmod {} {}", permission_letters(each.bits), each.path); },
           [](const WriteFile& each) { return "write " + each.path; },
+          [](const MendScript& each) {
+            return each.first_line.empty() ? formatted("give {} Unix line ends", each.path)
+                                           : formatted("start {} with {}", each.path, each.first_line);
+          },
           [](const RefreshCache& each) { return formatted("rebuild {} with ldconfig", each.cache_path); },
           [](const PatchBinary& each) { return describe_patch(each); },
           [](const ReplaceCommand& each) { return "run " + shell_command(each.arguments); }},

@@ -99,6 +99,15 @@ void link_objects(Process& process, const Scope& added, const Scope& scope, bool
   };
   if (complete && std::none_of(symptoms.begin() + static_cast<std::ptrdiff_t>(before), symptoms.end(), is_unmet))
     bind_symbols(process, added, scope, request && request->lazy, symptoms);
+  if (has_error(symptoms)) return;
+  for (const Object* object : added)
+    if (object->found_by && found_other_major(*object->found_by)) {
+      // Distributions make a few such links themselves, between releases that they know to be compatible.
+      const Step step = object->source()->step;
+      const bool from_system = step == Step::cache || step == Step::default_folder;
+      add_load_symptom<Impostor>(symptoms, process, from_system ? Severity::note : Severity::warning).search =
+          object->found_by;
+    }
 }
 
 // A preload that the loader turns down is only a warning. These files pass its checks, and kill it later.

@@ -77,6 +77,19 @@ Strings Unmet::trail() const {
   return lines;
 }
 
+bool found_other_major(const Search& search) {
+  if (!search.result || !search.result->binary().soname) return false;
+  const std::string_view own = *search.result->binary().soname, asked = search.name;
+  const std::size_t at = asked.find(".so.");
+  if (own == asked || at == std::string_view::npos || !own.starts_with(asked.substr(0, at + 4))) return false;
+  const auto own_major = leading_number(own.substr(at + 4)), asked_major = leading_number(asked.substr(at + 4));
+  return own_major && asked_major && own_major != asked_major;
+}
+
+std::string Impostor::summary() const {
+  return formatted("`{}` is really `{}`", search->name, search->result->binary().soname.value_or(""));
+}
+
 std::string Refused::summary() const {
   const std::string name = object->name();
   switch (why) {

@@ -114,6 +114,18 @@ struct Refused final : LoadSymptom {
   Family likely_family() const override { return Family::refused; }
 };
 
+// A file was loaded under the name of another major version than its own. It may bind, and then misbehave.
+struct Impostor final : LoadSymptom {
+  const Search* search = nullptr;
+
+  std::string key() const override { return "impostor " + search->written; }
+  std::string summary() const override;
+  Family likely_family() const override { return Family::wrong_major; }
+};
+
+// Whether the search ended at libx.so.8 for the name libx.so.7.
+bool found_other_major(const Search& search);
+
 template <typename Kind>
 Kind& add_load_symptom(Symptoms& symptoms, const Process& process, Severity severity = Severity::error) {
   Kind& symptom = add_symptom<Kind>(symptoms, severity);

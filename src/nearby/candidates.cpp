@@ -193,6 +193,11 @@ std::optional<Candidate> copy_in(const Facts& facts, const Process& process, con
   return std::nullopt;
 }
 
+std::optional<Candidate> copy_in(const Facts& facts, const Process& process, const Search& search,
+                                 const std::string& folder) {
+  return copy_in(facts, process, search, SearchFolders{{folder, folder}});
+}
+
 std::vector<const Object*> files_above(const Process& process, const Object& object) {
   std::vector<const Object*> above;
   for (const Object* each = object.parent; each; each = each->parent) above.push_back(each);

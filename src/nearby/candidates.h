@@ -30,6 +30,10 @@ Candidates serving_copies(const Facts& facts, const Process& process, const Sear
 std::optional<Candidate> copy_in(const Facts& facts, const Process& process, const Search& search,
                                  const SearchFolders& folders);
 
+// The same for one folder.
+std::optional<Candidate> copy_in(const Facts& facts, const Process& process, const Search& search,
+                                 const std::string& folder);
+
 // The files that led to this one, nearest first, and at last the program.
 std::vector<const Object*> files_above(const Process& process, const Object& object);
 
