@@ -30,9 +30,10 @@ def failures(folder: Path) -> dict[str, Command]:
     calls_work = "int work(); int main() { return work(); }"
     inner = library(folder / "vendor/lib/libinner.so.1", "int inner() { return 0; }")
     outer = library(folder / "lib/libouter.so.1", "int inner(); int work() { return inner(); }", inner)
+    app = compile_c(folder / "bin/app", calls_work, outer, f"-Wl,-rpath-link,{inner.parent}")
     gone = library(folder / "libgone.so.1", "int work() { return 0; }")
     commands = {
-        "two libraries off the search path": explain(compile_c(folder / "bin/app", calls_work, outer)),
+        "two libraries off the search path": explain(app),
         "a library that is nowhere": explain(compile_c(folder / "bin/orphan", calls_work, gone)),
     }
     gone.unlink()
