@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "src/cuda/tables.h"
 #include "src/host/running.h"
 #include "src/report/json.h"
 
@@ -19,6 +20,28 @@ void apply_variables(const Arguments& arguments, Environment& env) {
     if (equals == 0 || equals == std::string::npos)
       throw Refusal(formatted("--env takes NAME=VALUE, not `{}`", setting));
     env.set(setting.substr(0, equals), setting.substr(equals + 1));
+  }
+}
+
+void apply_hardware(const Arguments& arguments, Machine& machine) {
+  if (arguments.has("driver")) {
+    constexpr int oldest_branch = 100;
+    const std::string driver(trim(arguments.value("driver")));
+    if (driver.find_first_not_of("0123456789.") != std::string::npos || major_of(driver) < oldest_branch) {
+      const ToolkitRelease* meant = toolkit_release(driver);
+      throw Refusal(formatted("--driver takes nvidia-smi's Driver Version, such as 580.65.06, not `{}`{}", driver,
+                              meant ? formatted("; CUDA {} came with {}", meant->cuda, meant->driver) : ""));
+    }
+    machine.stated_driver = driver;
+  }
+  if (arguments.has("gpu")) machine.stated_gpus.clear();
+  for (const std::string& list : arguments.values("gpu")) {
+    for (const std::string& typed : split(list, ",;")) {
+      const GpuArch gpu{parse_gpu_arch(typed).value_or(arch_of_model(typed)).number};
+      if (!gpu.known())
+        throw Refusal(formatted("--gpu takes a compute capability, such as sm_90 or 9.0, not `{}`", typed));
+      machine.stated_gpus.push_back(gpu);
+    }
   }
 }
 
@@ -50,6 +73,8 @@ Options output_options() {
 
 Options machine_options() {
   return {{"env", Takes::many, "NAME=VALUE", "set a variable for the analysis; may be repeated"},
+          {"driver", Takes::one, "VERSION", "the NVIDIA driver where it will run, such as 580.65.06"},
+          {"gpu", Takes::many, "sm_XX", "the GPU where it will run, as sm_90, 9.0 or H100; may be repeated"},
           {"root", Takes::one, "DIR", "answer for the file system in DIR, with an empty environment"},
           {"pid", Takes::one, "N", "answer for a running process: its variables, folder, root and libraries"}};
 }
@@ -70,6 +95,7 @@ Context context_of(const Arguments& arguments, const Strings& more_formats) {
                    .verbose = arguments.has("verbose")};
   choose_machine(arguments, context);
   apply_variables(arguments, context.machine.env);
+  apply_hardware(arguments, context.machine);
   return context;
 }
 

@@ -36,6 +36,7 @@ public:
   const std::vector<Import>* imports() const override { return description_.imports ? &imports_ : nullptr; }
   const std::vector<Export>* exports() const override { return description_.exports ? &exports_ : nullptr; }
   std::optional<std::string> glibc_release() const override { return description_.glibc_release; }
+  const CudaFacts* cuda() const override { return description_.cuda ? &*description_.cuda : nullptr; }
 
   bool find(const SymbolName& name, std::vector<Export>& found) const override {
     const auto named = std::ranges::equal_range(exports_, name.text, {}, &Export::name);
@@ -80,6 +81,7 @@ public:
   std::vector<Import> static_tls_uses() const override { return original_.static_tls_uses(); }
   const LoaderTraits* loader_traits() const override { return original_.loader_traits(); }
   std::optional<std::string> glibc_release() const override { return original_.glibc_release(); }
+  const CudaFacts* cuda() const override { return original_.cuda(); }
 
   const MachO* macho() const override { return macho_ ? &*macho_ : nullptr; }
   const std::vector<MachImport>* macho_imports(std::size_t at) const override { return original_.macho_imports(at); }

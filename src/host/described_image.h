@@ -23,6 +23,7 @@ struct Description {
   std::optional<std::vector<Symbol>> exports;
   std::optional<LoaderTraits> loader_traits;
   std::optional<std::string> glibc_release;
+  std::optional<CudaFacts> cuda;
 
   struct SliceSymbols {
     std::optional<std::vector<MachImport>> imports;

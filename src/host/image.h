@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ldcuda/binary.h>
+#include <ldcuda/cuda_facts.h>
 #include <ldcuda/macho.h>
 
 #include <optional>
@@ -33,6 +34,8 @@ public:
   virtual std::vector<Import> static_tls_uses() const { return {}; }
   virtual const LoaderTraits* loader_traits() const { return nullptr; }
   virtual std::optional<std::string> glibc_release() const { return std::nullopt; }
+  // Cheap for a file that has nothing to do with CUDA, whose facts are all empty.
+  virtual const CudaFacts* cuda() const { return nullptr; }
 
   // For link editors. ldcuda/linkable.h has the two types.
   virtual const ObjectFile* object_file() const { return nullptr; }

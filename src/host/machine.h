@@ -49,6 +49,9 @@ struct Machine {
   Cpu cpu;
   User user;
   std::string kernel;  // Its release, if known.
+  // What --driver and --gpu say of the machine where it will run. They take the place of what the files say.
+  std::string stated_driver;
+  std::vector<GpuArch> stated_gpus;
   // What the user says of a Mac. Without them, its files and its processor decide.
   MachVersion macos = 0;
   std::string mac_arch;

@@ -96,6 +96,7 @@ struct Object {
   SearchFolders rpath, runpath;
   const Slice* slice = nullptr;  // The part of a Mach-O file that is loaded.
   bool unloaded = false;         // A dlopen failed and took it away again.
+  bool late = false;             // Another library opens it only when it is first used.
 
   const Binary& binary() const { return image->binary(); }
   // The file's name, for messages.

@@ -8,6 +8,7 @@ namespace ldcuda {
 struct Target {
   std::string path;
   std::string loaded_by;  // Empty if the user does not say.
+  std::string module;     // The Python module that the user named it by, if any.
   Strings after;          // Libraries that the program has opened before it, with RTLD_GLOBAL.
 };
 
