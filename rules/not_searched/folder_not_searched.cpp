@@ -8,18 +8,14 @@ The loader looks only in run paths, `LD_LIBRARY_PATH`, its cache and a few defau
 `CUDA_HOME`, `PATH`, an active Python environment, the program's own folder, or the `-L` that the link used.)";
 
 static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
-  const auto* missing = symptom.as<LibraryMissing>();
-  if (!missing || missing->search->stop() || contains(missing->name(), "/")) return;
-  const Search& search = *missing->search;
-  const Candidates copies = serving_copies(facts, *missing->process, search);
+  const LibraryMissing* missing = plainly_missing(symptom);
+  const Candidates copies = missing ? serving_copies(facts, *missing->process, *missing->search) : Candidates();
   if (copies.empty()) return;
 
   const Candidate& copy = copies.front();
-  out.add({.title = formatted("`{}` is in {}, where the loader does not look", search.name, copy.folder()),
-           .evidence = {needed_by(search), where_searched(search), with_reason(copy) + " would serve"},
-           .proposals = ways_to_reach(*missing->process, search, copies),
-           .cause = copy.folder(),
-           .subject = "`" + search.name + "`"});
+  out.add(unsearched_copy(facts, *missing, copy,
+                          formatted("`{}` is in {}, where the loader does not look", missing->name(), copy.folder()),
+                          {where_searched(*missing->search), with_reason(copy) + " would serve"}));
 }
 
 extern const Rule rule{"folder-not-searched", Family::not_searched, Rank::general, docs, check};

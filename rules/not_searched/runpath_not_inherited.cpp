@@ -10,21 +10,16 @@ library a run path of its own, or link the one above with `-Wl,--disable-new-dta
 inherited. musl is not affected.)";
 
 static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
-  const auto* missing = symptom.as<LibraryMissing>();
-  if (!missing || missing->search->stop() || missing->process->libc != Libc::glibc) return;
-  const Process& process = *missing->process;
-  const Search& search = *missing->search;
+  const LibraryMissing* missing = plainly_missing(symptom);
+  if (!missing || missing->process->libc != Libc::glibc) return;
 
-  for (const Object* above : files_above(process, missing->needer())) {
-    const auto copy = copy_in(facts, process, search, above->runpath);
+  for (const Object* above : files_above(*missing->process, missing->needer())) {
+    const auto copy = copy_in(facts, *missing->process, *missing->search, above->runpath);
     if (!copy) continue;
-    out.add(
-        {.title = formatted("`{}` is in a RUNPATH that is not inherited", search.name),
-         .evidence = {needed_by(search), formatted("found in {}, a RUNPATH of {} only", copy->folder(), above->path),
-                      "a RUNPATH serves the file that carries it, not the libraries which that file loads"},
-         .proposals = ways_to_reach(process, search, {*copy}) + ways_to_reach(facts, process, search),
-         .cause = copy->folder(),
-         .subject = "`" + search.name + "`"});
+    out.add(unsearched_copy(
+        facts, *missing, *copy, formatted("`{}` is in a RUNPATH that is not inherited", missing->name()),
+        {formatted("found in {}, a RUNPATH of {} only", copy->folder(), above->path),
+         "a RUNPATH (a search path stored in a file) does not serve the libraries which that file loads"}));
     return;
   }
 }

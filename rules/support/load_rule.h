@@ -9,6 +9,7 @@
 
 #include "rules/support/packages.h"
 #include "rules/support/remedies.h"
+#include "rules/support/slips.h"
 #include "rules/support/wording.h"
 #include "src/load/loader.h"
 #include "src/nearby/candidates.h"

@@ -17,21 +17,6 @@ const Try* obstacle_of(const Search& search) {
   return ends == search.trail.end() ? nullptr : &*ends;
 }
 
-Proposals ways_to_clear(const Process& process, const Search& search, const Try& obstacle) {
-  Proposals ways;
-  const Environment& env = process.machine.env;
-  if (obstacle.step == Step::ld_library_path) {
-    const std::string& folder = obstacle.folder->written;
-    ways.push_back({folder.empty() ? "take the empty element, which means the working folder, out of LD_LIBRARY_PATH"
-                                   : formatted("take {} off LD_LIBRARY_PATH", folder),
-                    {replaced(env, library_path, folder)}});
-  }
-  if (const Search* first = search.result ? search.result->found_by : &search; first->request == Request::preload)
-    ways.push_back(
-        {formatted("take {} out of LD_PRELOAD", first->written), {replaced(env, "LD_PRELOAD", first->written)}});
-  return ways;
-}
-
 Proposals ways_to_reach_copy(const Process& process, const Search& search, const Candidate& copy, bool contested) {
   Proposals ways;
   const Environment& env = process.machine.env;
@@ -144,10 +129,25 @@ Proposal preloading(const Process& process, const std::string& library) {
   return {"preload " + library, {prepended(process.machine.env, "LD_PRELOAD", library)}};
 }
 
+Proposals ways_to_clear(const Process& process, const Search& search) {
+  Proposals ways;
+  const Environment& env = process.machine.env;
+  if (const Try* obstacle = obstacle_of(search); obstacle && obstacle->step == Step::ld_library_path) {
+    const std::string& folder = obstacle->folder->written;
+    ways.push_back({folder.empty() ? "take the empty element, which means the working folder, out of LD_LIBRARY_PATH"
+                                   : formatted("take {} off LD_LIBRARY_PATH", folder),
+                    {replaced(env, library_path, folder)}});
+  }
+  if (const Search* first = search.result ? search.result->found_by : &search; first->request == Request::preload)
+    ways.push_back(
+        {formatted("take {} out of LD_PRELOAD", first->written), {replaced(env, "LD_PRELOAD", first->written)}});
+  return ways;
+}
+
 Proposals ways_to_reach(const Process& process, const Search& search, const Candidates& copies) {
   if (copies.empty()) return {};
   const Try* obstacle = obstacle_of(search);
-  Proposals ways = obstacle ? ways_to_clear(process, search, *obstacle) : Proposals();
+  Proposals ways = ways_to_clear(process, search);
   // Only a file that no loader could take is ever moved.
   if (obstacle && !search.result && obstacle->defect != Defect::noexec_mount && !is_system_path(obstacle->path))
     ways.push_back({formatted("move {} out of the way", obstacle->path), {MoveAside{obstacle->path}}});

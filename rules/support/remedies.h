@@ -28,6 +28,9 @@ Proposals ways_to_add_run_path(const Process& process, const Object& object, con
 
 Proposal preloading(const Process& process, const std::string& library);
 
+// Takes out of the environment what leads a search to the file that it ends at.
+Proposals ways_to_clear(const Process& process, const Search& search);
+
 // Every way to make a search end at one of the copies: the least intrusive first.
 Proposals ways_to_reach(const Process& process, const Search& search, const Candidates& copies);
 // The same for the copies that serve.

@@ -2,6 +2,8 @@
 
 #include <ldcuda/path.h>
 
+#include "rules/support/remedies.h"
+
 namespace ldcuda {
 
 std::string needed_by(const Search& search) {
@@ -50,7 +52,7 @@ std::string what_is_needed(const Unmet& unmet) {
 std::string what_is_lacking(const Unmet& unmet) {
   if (!unmet.versions.empty()) return "version " + unmet.versions.front();
   constexpr std::size_t longest = 100;
-  const std::string first = "`" + shortened(demangled(unmet.symbols.front().name), longest) + "`";
+  const std::string first = "`" + shortened(MissingSymbol{unmet.symbols.front().name}.shown(), longest) + "`";
   const std::size_t more = unmet.symbols.size() - 1;
   return more == 0 ? first : formatted("{} and {}", first, counted(more, "more symbol"));
 }
@@ -62,6 +64,18 @@ Strings rejected_copies(const Candidates& candidates) {
     if (!each.serves() && lines.size() < most)
       lines.push_back(formatted("{} would not serve: it {}", each.path, each.objection));
   return lines;
+}
+
+Finding unsearched_copy(const Facts& facts, const LibraryMissing& missing, const Candidate& copy, std::string title,
+                        const Strings& reasons, const Proposals& own) {
+  Candidates copies = serving_copies(facts, *missing.process, *missing.search);
+  std::erase_if(copies, [&](const Candidate& each) { return each.image == copy.image; });
+  copies.insert(copies.begin(), copy);
+  return {.title = std::move(title),
+          .evidence = Strings{needed_by(*missing.search)} + reasons,
+          .proposals = own + ways_to_reach(*missing.process, *missing.search, copies),
+          .cause = copy.folder(),
+          .subject = "`" + missing.name() + "`"};
 }
 
 Strings operator+(Strings lines, const Strings& more) {

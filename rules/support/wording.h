@@ -26,6 +26,11 @@ std::string what_is_lacking(const Unmet& unmet);
 // The copies that were found and would not serve, each with the reason.
 Strings rejected_copies(const Candidates& candidates);
 
+// A finding for a library that is not found although `copy` would serve. The rule's own reasons follow who needs it,
+// and its own proposals come before the usual ways to reach the copy.
+Finding unsearched_copy(const Facts& facts, const LibraryMissing& missing, const Candidate& copy, std::string title,
+                        const Strings& reasons, const Proposals& own = {});
+
 // Appends `more` to `lines`.
 Strings operator+(Strings lines, const Strings& more);
 

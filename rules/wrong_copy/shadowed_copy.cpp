@@ -1,4 +1,5 @@
 #include "rules/support/load_rule.h"
+#include "rules/support/releases.h"
 
 namespace ldcuda::rules::shadowed_copy {
 
@@ -13,32 +14,28 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
   const auto* unmet = symptom.as<Unmet>();
   const Search* search =
       unmet && unmet->what != Unmet::What::provider ? search_with_better_copy(facts, *unmet) : nullptr;
-  if (!search) return;
+  if (!search || is_glibc_part(search->name)) return;
   const Process& process = *unmet->process;
   Candidates copies = candidates_for(facts, process, *search);
-  const auto helps = [&](const Candidate& copy) {
-    const auto is_defined = [&](const MissingSymbol& each) {
-      return satisfies(process, *copy.image, each.name, each.version);
-    };
-    return copy.serves() && !copy.misnamed &&
-           (unmet->symbols.empty() || std::ranges::any_of(unmet->symbols, is_defined));
-  };
-  std::erase_if(copies, std::not_fn(helps));
+  std::erase_if(
+      copies, [&](const Candidate& copy) { return !copy.serves() || copy.misnamed || !supplies(*unmet, *copy.image); });
   if (copies.empty()) return;
 
   const Object& winner = *search->result;
-  const std::string name = name_of(search->name);
-  std::string how = how_it_won(*winner.source());
-  if (search->request == Request::preload) how = winner.path + " is preloaded";
-  if (search->needer != unmet->needer && search->request != Request::preload && !search->needer->path.empty())
+  std::string how = search->request == Request::preload ? winner.path + " is preloaded" : how_it_won(*winner.source());
+  if (search->needer != unmet->needer && search->request == Request::needed && !search->needer->path.empty())
     how += formatted(", when {} asks for it", search->needer->name());
-  out.add({.title = formatted("the wrong `{}` wins: the one in {} lacks {}", name, parent_of(winner.path),
-                              what_is_lacking(*unmet)),
-           .evidence = {what_is_needed(*unmet), how, with_reason(copies.front()) + " has it"},
-           .proposals = ways_to_reach(process, *search, copies),
+  Proposals ways = ways_to_reach(process, *search, copies);
+  // The library that wins through a link may have a newer release beside it.
+  if (facts.files().entry(winner.path).kind == NodeKind::link && !is_system_path(winner.path))
+    ways.push_back(linking(winner.path, copies.front().path));
+  out.add({.title = formatted("the wrong `{}` wins: the one in {} lacks {}", name_of(search->name),
+                              parent_of(winner.path), what_is_lacking(*unmet)),
+           .evidence = {what_is_needed(*unmet), libstdcxx_ages(*unmet), how, with_reason(copies.front()) + " has it"},
+           .proposals = std::move(ways),
            .cause = winner.path});
 }
 
-extern const Rule rule{"shadowed-copy", Family::wrong_copy, Rank::general, docs, check};
+extern const Rule rule{"shadowed-copy", Family::wrong_copy, Rank::specific, docs, check};
 
 }  // namespace ldcuda::rules::shadowed_copy

@@ -10,6 +10,7 @@ namespace ldcuda {
 
 const Verb& explain_verb();
 const Verb& tree_verb();
+const Verb& fix_verb();
 
 const Verb& rules_verb();
 
@@ -23,6 +24,7 @@ struct VerbEntry {
 constexpr VerbEntry verbs[] = {
     {"explain", explain_verb},
     {"tree", tree_verb},
+    {"fix", fix_verb},
 
     {"rules", rules_verb},
 };

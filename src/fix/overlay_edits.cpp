@@ -105,6 +105,11 @@ std::string mended_script(std::string_view text, const MendScript& edit) {
   return result;
 }
 
-std::string aside_path(const std::string& path) { return join_path(parent_of(path), "." + name_of(path) + ".aside"); }
+std::string aside_path(const FileSystem& files, const std::string& path) {
+  const std::string plain = join_path(parent_of(path), "." + name_of(path) + ".aside");
+  std::string aside = plain;
+  for (int number = 2; files.entry(aside).exists(); ++number) aside = formatted("{}{}", plain, number);
+  return aside;
+}
 
 }  // namespace ldcuda

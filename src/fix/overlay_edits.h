@@ -11,7 +11,7 @@ Machine with_edits(Machine machine, const Edits& edits);
 
 std::string mended_script(std::string_view text, const MendScript& edit);
 
-// Where MoveAside puts a file. The leading dot hides it from ldconfig.
-std::string aside_path(const std::string& path);
+// Where MoveAside puts a file. The leading dot hides it from ldconfig, and the name is one that is free.
+std::string aside_path(const FileSystem& files, const std::string& path);
 
 }  // namespace ldcuda

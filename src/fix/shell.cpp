@@ -77,7 +77,9 @@ public:
   void operator()(const MakeLink& edit) {
     run({"ln", "-sfn", edit.target.starts_with('-') ? "./" + edit.target : edit.target, outside(edit.path)});
   }
-  void operator()(const MoveAside& edit) { run({"mv", "-f", outside(edit.path), outside(aside_path(edit.path))}); }
+  void operator()(const MoveAside& edit) {
+    run({"mv", "-f", outside(edit.path), outside(aside_path(*machine_.files, edit.path))});
+  }
   void operator()(const AddPermission& edit) {
     run({"chmod", permission_letters(edit.bits), outside(machine_.files->real_path(edit.path))});
   }
@@ -225,7 +227,7 @@ std::string describe(const Edit& edit) {
             return each.value ? formatted("set {} to {}", each.name, *each.value) : "unset " + each.name;
           },
           [](const MakeLink& each) { return formatted("make {} a link to {}", each.path, each.target); },
-          [](const MoveAside& each) { return formatted("rename {} to {}", each.path, name_of(aside_path(each.path))); },
+          [](const MoveAside& each) { return formatted("move {} aside, under a hidden name", each.path); },
           [](const AddPermission& each) { return formatted("chmod {} {}", permission_letters(each.bits), each.path); },
           [](const WriteFile& each) { return "write " + each.path; },
           [](const MendScript& each) {

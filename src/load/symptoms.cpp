@@ -40,7 +40,14 @@ Strings LibraryMissing::trail() const { return trail_of(*search); }
 
 std::string MissingSymbol::shown() const {
   constexpr std::size_t longest = 240;
-  return shortened(demangled(name), longest) + (version.empty() ? "" : "@" + version);
+  std::string plain = demangled(name);
+  for (const std::string_view space : {"std::__cxx11::", "std::__1::", "std::"}) {
+    const std::string_view inner = contains(space, "__1") ? space : "std::";
+    plain =
+        replace_all(plain, formatted("{0}basic_string<char, {1}char_traits<char>, {1}allocator<char> >", space, inner),
+                    formatted("{}string", space));
+  }
+  return shortened(plain, longest) + (version.empty() ? "" : "@" + version);
 }
 
 Strings Unmet::shown_symbols() const {

@@ -75,12 +75,7 @@ const Search* suspect_with_copy(const Facts& facts, const Unmet& unmet, const st
   for (const Search* suspect : suspects_of(unmet)) {
     if (suspect->written == except) continue;
     for (const Candidate& copy : copies_of(facts, *unmet.process, *suspect)) {
-      if (!copy.serves()) continue;
-      const Strings& defined = copy.image->binary().version_definitions;
-      const bool has_versions =
-          std::ranges::all_of(unmet.versions, [&](const std::string& each) { return has(defined, each); });
-      if (has_versions && (unmet.symbols.empty() || defines_any(*unmet.process, *copy.image, unmet.symbols)))
-        return suspect;
+      if (copy.serves() && supplies(unmet, *copy.image)) return suspect;
     }
   }
   return nullptr;
@@ -224,7 +219,8 @@ Candidates other_releases(const Facts& facts, const Process& process, const std:
   return releases;
 }
 
-std::optional<Candidate> find_definer(const Facts& facts, const Process& process, const MissingSymbol& symbol) {
+std::optional<Candidate> find_definer(const Facts& facts, const Process& process,
+                                      const std::vector<MissingSymbol>& symbols) {
   // Mapping a file costs some twenty microseconds, and a system has thousands.
   constexpr std::size_t most_files = 1500;
   std::size_t files = 0;
@@ -232,12 +228,12 @@ std::optional<Candidate> find_definer(const Facts& facts, const Process& process
     if (!contains(name_of(path), ".so") || name_of(parent_of(path)) == "stubs" || ++files > most_files)
       return std::nullopt;
     const Opened file = facts.files().open(path);
-    if (library_defect(process, file) != Defect::none || !satisfies(process, *file.image, symbol.name, symbol.version))
+    if (library_defect(process, file) != Defect::none || !defines_any(process, *file.image, symbols))
       return std::nullopt;
     const std::string soname = file.image->binary().soname.value_or(name_of(path));
     if (process.loaded(soname) || process.by_id.contains(file.node.id)) return std::nullopt;
     // Sanitizers and allocators define other libraries' symbols in order to stand in for them.
-    if (file.image->defines("malloc") && symbol.name.find("san_") == std::string::npos) return std::nullopt;
+    if (file.image->defines("malloc") && !contains(symbols.front().name, "san_")) return std::nullopt;
     const std::string by_soname = join_path(parent_of(path), soname);
     return Candidate{facts.files().status(by_soname).id == file.node.id ? by_soname : path, why, file.image};
   };
@@ -252,6 +248,12 @@ std::optional<Candidate> find_definer(const Facts& facts, const Process& process
       if (entry.flags == cache_flags(process.interpreter->binary()) && !entry.name.ends_with(".so"))
         if (auto found = definer(entry.path, "in ld.so.cache")) return found;
   return std::nullopt;
+}
+
+bool supplies(const Unmet& unmet, const Image& image) {
+  const auto is_defined = [&](const std::string& version) { return has(image.binary().version_definitions, version); };
+  return std::ranges::all_of(unmet.versions, is_defined) &&
+         (unmet.symbols.empty() || defines_any(*unmet.process, image, unmet.symbols));
 }
 
 const Search* search_with_better_copy(const Facts& facts, const Unmet& unmet) {

@@ -43,8 +43,12 @@ std::string stem_of(std::string_view library);
 // Loadable libraries of the same stem whose soname is another: one for each soname, nearest first.
 Candidates other_releases(const Facts& facts, const Process& process, const std::string& name);
 
-// A loadable library that is not loaded and defines the symbol. The nearest one, if there are several.
-std::optional<Candidate> find_definer(const Facts& facts, const Process& process, const MissingSymbol& symbol);
+// A loadable library that is not loaded and defines one of the symbols. The nearest one, if there are several.
+std::optional<Candidate> find_definer(const Facts& facts, const Process& process,
+                                      const std::vector<MissingSymbol>& symbols);
+
+// Whether the file has the versions that `unmet` misses, and some of its symbols.
+bool supplies(const Unmet& unmet, const Image& image);
 
 // A loaded library, and the search for it, of which another copy defines what `unmet` misses.
 const Search* search_with_better_copy(const Facts& facts, const Unmet& unmet);

@@ -24,17 +24,6 @@ std::optional<std::string> after_mangled_origin(const std::string& written) {
   return written.empty() || written.starts_with('/') ? std::optional(written) : std::nullopt;
 }
 
-// What a shell would have made of it.
-std::string shell_expanded(const Environment& env, std::string text) {
-  if ((text == "~" || text.starts_with("~/")) && env.is_set("HOME")) text.replace(0, 1, env.get("HOME"));
-  if (!contains(text, "$")) return text;
-  // Longer names first, so that $CUDA does not eat into $CUDA_HOME.
-  for (auto each = env.all().rbegin(); each != env.all().rend(); ++each)
-    for (const std::string& form : {"${" + each->first + "}", "$(" + each->first + ")", "$" + each->first})
-      text = replace_all(text, form, each->second);
-  return text;
-}
-
 // Walks down the path, and where a part does not exist takes the folders whose names are near it.
 Strings typo_repairs(const Machine& machine, const std::string& path) {
   constexpr std::size_t most_paths = 8;
@@ -59,6 +48,16 @@ Strings typo_repairs(const Machine& machine, const std::string& path) {
 }
 
 }  // namespace
+
+std::string shell_expanded(const Environment& env, std::string text) {
+  if ((text == "~" || text.starts_with("~/")) && env.is_set("HOME")) text.replace(0, 1, env.get("HOME"));
+  if (!contains(text, "$")) return text;
+  // Longer names first, so that $CUDA does not eat into $CUDA_HOME.
+  for (auto each = env.all().rbegin(); each != env.all().rend(); ++each)
+    for (const std::string& form : {"${" + each->first + "}", "$(" + each->first + ")", "$" + each->first})
+      text = replace_all(text, form, each->second);
+  return text;
+}
 
 std::vector<Respelling> respellings(const Machine& machine, const SearchFolder& element, const std::string& origin) {
   std::vector<Respelling> found;

@@ -25,4 +25,7 @@ struct Respelling {
 // `origin` is what $ORIGIN stands for in that list.
 std::vector<Respelling> respellings(const Machine& machine, const SearchFolder& element, const std::string& origin);
 
+// What a shell would have made of ~ and of variables.
+std::string shell_expanded(const Environment& env, std::string text);
+
 }  // namespace ldcuda

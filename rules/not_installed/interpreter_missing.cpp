@@ -1,0 +1,52 @@
+#include "rules/support/load_rule.h"
+#include "src/load/kernel.h"
+#include "src/load/target.h"
+
+namespace ldcuda::rules::interpreter_missing {
+
+constexpr std::string_view docs = R"(The program names a loader that is not on this machine.
+
+The kernel starts a dynamic program through the interpreter that its `PT_INTERP` names, with no search. If that fails,
+the shell says "not found" or "required file not found" about the program itself. Programs from Nix, Guix, Homebrew
+or a private toolchain name a loader of their own.)";
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const auto* bad = symptom.as<BadInterpreter>();
+  if (!bad || bad->image->binary().content != Content::elf) return;
+  const Binary& binary = bad->image->binary();
+  const Machine& machine = facts.machine();
+
+  std::string state = describe(Try{.file = bad->file});
+  if (const auto target = facts.files().link_target(machine.absolute(bad->interpreter));
+      target && !bad->file.node.exists())
+    state = formatted("is a symlink to {}, which does not exist", *target);
+  const bool only_mode = bad->file.image && bad->file.image->binary().is_sound_elf() &&
+                         bad->file.image->binary().platform == binary.platform;
+  if (only_mode) state = "may not be executed";
+  Finding finding{
+      .title = formatted("the program interpreter {} {}", bad->interpreter, state),
+      .evidence = {formatted(
+          "{} is there, but the kernel starts it through that loader, so the shell blames the program", bad->program)},
+      .cause = bad->interpreter};
+  if (only_mode)
+    finding.proposals.push_back({"make it executable", {AddPermission{machine.absolute(bad->interpreter), 0555}}});
+
+  const std::string usual = is_built_for_musl(binary) ? musl_interpreter_for(binary) : glibc_interpreter_for(binary);
+  if (usual != bad->interpreter && facts.files().status(usual).is_file()) {
+    finding.evidence.push_back("this machine's loader is " + usual);
+    finding.proposals.push_back(
+        {"use this machine's loader", {PatchBinary{.file = bad->program, .interpreter = usual}}});
+  }
+  if (const auto installer = system_installer(machine);
+      installer && binary.platform.processor == processor::i386 && usual == bad->interpreter)
+    finding.proposals.push_back(
+        {"install the 32-bit C library",
+         {},
+         install_command(machine, *installer, {*installer == Installer::apt ? "libc6-i386" : "glibc.i686"})});
+  finding.proposals.push_back({"install what provides that loader, or get a build of the program for this system"});
+  out.add(std::move(finding));
+}
+
+extern const Rule rule{"interpreter-missing", Family::not_installed, Rank::general, docs, check};
+
+}  // namespace ldcuda::rules::interpreter_missing

@@ -1,0 +1,34 @@
+#include "rules/support/load_rule.h"
+
+namespace ldcuda::rules::preload_ignored {
+
+constexpr std::string_view docs = R"(`LD_PRELOAD` or `/etc/ld.so.preload` names a library that cannot be loaded.
+
+The program starts without it. glibc prints `cannot be preloaded ... ignored` for every program; musl says nothing.)";
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const auto* missing = symptom.as<LibraryMissing>();
+  if (!missing || missing->search->request != Request::preload) return;
+  const Search& search = *missing->search;
+  const Environment& env = facts.env();
+  const bool from_variable = has(words(env.get("LD_PRELOAD"), ": "), search.written);
+  const std::string source = from_variable ? "LD_PRELOAD" : missing->process->traits->preload_path;
+
+  const auto met = std::ranges::find_if(search.trail, [](const Try& each) { return each.file.node.exists(); });
+  Finding finding{.title = formatted("{} names `{}`, which cannot be loaded", source, search.written),
+                  .evidence = {met != search.trail.end()    ? formatted("{} {}", met->path, describe(*met))
+                               : contains(search.name, "/") ? "there is no such file"
+                                                            : where_searched(search)}};
+  if (from_variable) {
+    for (const Candidate& copy : serving_copies(facts, *missing->process, search))
+      finding.proposals.push_back({"preload " + copy.path, {replaced(env, source, search.written, copy.path)}});
+    finding.proposals.push_back({"take it out of LD_PRELOAD", {replaced(env, source, search.written)}});
+  } else {
+    finding.proposals.push_back({"take it out of " + source});
+  }
+  out.add(std::move(finding));
+}
+
+extern const Rule rule{"preload-ignored", Family::not_installed, Rank::exact, docs, check};
+
+}  // namespace ldcuda::rules::preload_ignored

@@ -1,0 +1,52 @@
+#include "rules/support/load_rule.h"
+
+namespace ldcuda::rules::script_interpreter_missing {
+
+constexpr std::string_view docs = R"(A script's `#!` line names a program that cannot be started.
+
+The kernel takes that path as it is, and passes the whole rest of the line as one argument. A virtual environment that
+was moved or copied keeps the old path in every script.)";
+
+// Programs that could be meant: one beside the script, as in a moved environment, then one on PATH.
+static Strings stand_ins(const Machine& machine, const BadInterpreter& bad) {
+  const std::string name = name_of(words(bad.interpreter + " .").front());
+  Strings found;
+  for (const std::string& each : {name, name == "python" ? "python3" : name}) {
+    if (const std::string beside = join_path(parent_of(bad.program), each);
+        machine.files->status(beside).is_file() && beside != bad.program)
+      add_unique(found, beside);
+    if (const auto path = machine.which(each); path && *path != bad.program) add_unique(found, *path);
+  }
+  return found;
+}
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const auto* bad = symptom.as<BadInterpreter>();
+  if (!bad || bad->image->binary().content != Content::script) return;
+  const std::string& line = bad->image->binary().first_line;
+  const bool joined = bad->through_env && contains(bad->interpreter, " ");
+
+  const std::string state = joined             ? "is taken as one name, blanks and all"
+                            : bad->file.image  ? "may not be executed"
+                            : bad->through_env ? "is not on PATH"
+                                               : describe(Try{.file = bad->file});
+  Finding finding{.title = formatted("the script's interpreter `{}` {}", bad->interpreter, state),
+                  .evidence = {formatted("{} starts with `{}`", bad->program, line)},
+                  .cause = bad->interpreter};
+  if (bad->file.image)
+    finding.proposals.push_back(
+        {"make it executable", {AddPermission{facts.machine().absolute(bad->interpreter), 0555}}});
+  const std::size_t at = line.rfind(bad->interpreter);
+  const std::string arguments = joined                    ? bad->interpreter.substr(bad->interpreter.find(' '))
+                                : at == std::string::npos ? ""
+                                                          : line.substr(at + bad->interpreter.size());
+  for (const std::string& program : stand_ins(facts.machine(), *bad))
+    finding.proposals.push_back(
+        {"start the script with " + program, {MendScript{bad->program, formatted("#!{}{}", program, arguments)}}});
+  finding.proposals.push_back({formatted("install {}, or correct the script's first line", name_of(bad->interpreter))});
+  out.add(std::move(finding));
+}
+
+extern const Rule rule{"script-interpreter-missing", Family::not_installed, Rank::general, docs, check};
+
+}  // namespace ldcuda::rules::script_interpreter_missing

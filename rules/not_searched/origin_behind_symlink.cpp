@@ -1,0 +1,32 @@
+#include "rules/support/load_rule.h"
+
+namespace ldcuda::rules::origin_behind_symlink {
+
+constexpr std::string_view docs =
+    R"(A library is reached through a symlink, so its `$ORIGIN` is the link's folder and not its own.
+
+A program's `$ORIGIN` has its symlinks resolved. A library's has not.)";
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const LibraryMissing* missing = plainly_missing(symptom);
+  if (!missing || missing->needer().path.empty()) return;
+  const Object& needer = missing->needer();
+  const std::string home = parent_of(facts.files().real_path(needer.path));
+  if (home == facts.files().real_path(needer.origin)) return;
+
+  for (const std::string& element : run_path_of(needer)) {
+    const std::string meant = replace_all(replace_all(element, "${ORIGIN}", "$ORIGIN"), "$ORIGIN", home);
+    const auto copy = meant == element ? std::nullopt : copy_in(facts, *missing->process, *missing->search, meant);
+    if (!copy) continue;
+    out.add(unsearched_copy(
+        facts, *missing, *copy,
+        formatted("`{}` is not found, because {} is opened through a symlink", missing->name(), needer.name()),
+        {formatted("its run path `{}` starts from the link's folder, {}", element, needer.origin),
+         formatted("from the real file's folder, {}, it would find {}", home, copy->path)}));
+    return;
+  }
+}
+
+extern const Rule rule{"origin-behind-symlink", Family::not_searched, Rank::specific, docs, check};
+
+}  // namespace ldcuda::rules::origin_behind_symlink

@@ -1,0 +1,37 @@
+#include "rules/support/load_rule.h"
+
+namespace ldcuda::rules::variable_misspelt {
+
+constexpr std::string_view docs = R"(The library's folder is in a variable that the loader does not read.
+
+Only `LD_LIBRARY_PATH` counts when a program starts. `LIBRARY_PATH` and `LD_RUN_PATH` are for the link, and
+`DYLD_LIBRARY_PATH` is macOS's.)";
+
+static std::string_view role_of(const std::string& name) {
+  if (name == "LIBRARY_PATH" || name == "LD_RUN_PATH") return "counts only for the link";
+  if (name.starts_with("DYLD_")) return "counts only on macOS";
+  return nearest(name, {"LD_LIBRARY_PATH", "LD_LIB_PATH", "LD_PATH", "LD_LIBRARY"}) ? "is a name that nothing reads"
+                                                                                    : "";
+}
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const LibraryMissing* missing = plainly_missing(symptom);
+  if (!missing || missing->process->secure) return;
+
+  for (const auto& [name, value] : facts.env().all()) {
+    const std::string_view role = name == "LD_LIBRARY_PATH" ? "" : role_of(name);
+    for (const std::string& folder : role.empty() ? Strings() : words(value, ":")) {
+      const auto copy = copy_in(facts, *missing->process, *missing->search, folder);
+      if (!copy) continue;
+      out.add(unsearched_copy(
+          facts, *missing, *copy,
+          formatted("`{}` is in {}, which is on {} but not on LD_LIBRARY_PATH", missing->name(), copy->folder(), name),
+          {formatted("{} {}", name, role), copy->path + " would serve"}));
+      return;
+    }
+  }
+}
+
+extern const Rule rule{"variable-misspelt", Family::not_searched, Rank::specific, docs, check};
+
+}  // namespace ldcuda::rules::variable_misspelt

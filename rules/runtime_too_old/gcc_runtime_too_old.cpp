@@ -1,0 +1,49 @@
+#include "rules/support/load_rule.h"
+#include "rules/support/releases.h"
+
+namespace ldcuda::rules::gcc_runtime_too_old {
+
+constexpr std::string_view docs =
+    R"(A file was built with a newer GCC than any libstdc++, libgcc or libgomp on this machine comes from.
+
+Each GCC release adds symbol versions such as `GLIBCXX_3.4.30`. A newer copy of these libraries serves older programs,
+so it is safe to install one, also into a conda environment alone.)";
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const auto* unmet = symptom.as<Unmet>();
+  if (!unmet || unmet->what != Unmet::What::versions || !is_gcc_runtime(unmet->library)) return;
+  const Machine& machine = facts.machine();
+  const std::string gcc = gcc_needed_for(unmet->versions);
+  const std::string stem = stem_of(unmet->library);
+
+  Finding finding{.title = formatted("{} is too old for `{}`: it lacks {}", unmet->provider->path,
+                                     unmet->needer->name(), unmet->versions.front()),
+                  .evidence = {what_is_needed(*unmet), libstdcxx_ages(*unmet),
+                               unmet->provider->source() ? how_it_won(*unmet->provider->source()) : "",
+                               "no newer copy was found on this machine"},
+                  .cause = unmet->provider->path};
+  const std::string prefix = parent_of(parent_of(unmet->provider->path));
+  if (facts.files().status(join_path(prefix, "conda-meta")).is_folder()) {
+    const std::string package = stem == "libstdc++"     ? "libstdcxx-ng"
+                                : stem == "libgfortran" ? "libgfortran5"
+                                : stem == "libgomp"     ? "libgomp"
+                                                        : "libgcc-ng";
+    finding.proposals.push_back(
+        {formatted("update {} in the conda environment", package),
+         {},
+         install_command(machine, Installer::conda, {gcc.empty() ? package : package + ">=" + gcc}, prefix)});
+  }
+  if (unmet->needer->found_by)
+    finding.proposals = ways_to_reach(facts, *unmet->process, *unmet->needer->found_by) + finding.proposals;
+  const std::string first = first_distributions_with_libstdcxx(unmet->versions);
+  finding.proposals.push_back(
+      {formatted("install the {} of {}{}", stem, gcc.empty() ? "a newer GCC" : formatted("GCC {} or later", gcc),
+                 first.empty() ? "" : formatted("; {} has it", first))});
+  finding.proposals.push_back({formatted("build {} with this machine's compiler{}", unmet->needer->name(),
+                                         stem == "libstdc++" ? ", or link it with -static-libstdc++" : "")});
+  out.add(std::move(finding));
+}
+
+extern const Rule rule{"gcc-runtime-too-old", Family::runtime_too_old, Rank::general, docs, check};
+
+}  // namespace ldcuda::rules::gcc_runtime_too_old

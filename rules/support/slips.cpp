@@ -1,0 +1,115 @@
+#include "rules/support/slips.h"
+
+#include <ldcuda/path.h>
+
+#include <algorithm>
+
+#include "rules/support/remedies.h"
+#include "src/load/loader.h"
+
+namespace ldcuda {
+namespace {
+
+Strings startup_files(const Machine& machine) {
+  Strings homes{machine.env.get("HOME")}, files;
+  if (const std::string& user = machine.env.get("SUDO_USER"); !user.empty()) homes.push_back(join_path("/home", user));
+  for (const std::string& home : homes)
+    for (const std::string_view name : {".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile"})
+      if (is_absolute(home)) files.push_back(join_path(home, name));
+  for (std::string& file : machine.files->glob("/etc/profile.d/*.sh")) files.push_back(std::move(file));
+  return files;
+}
+
+// The folders that an assignment names, with the variables that the file has set so far.
+Strings folders_assigned(const Machine& shell, std::string_view value) {
+  Strings folders;
+  for (std::string element : words(replace_all(value, "${LD_LIBRARY_PATH:+", ":"), ":")) {
+    element = trim(element, "\"' }");
+    element = shell_expanded(shell.env, element);
+    if (is_absolute(element)) folders.push_back(element);
+  }
+  return folders;
+}
+
+}  // namespace
+
+const LibraryMissing* plainly_missing(const Symptom& symptom) {
+  const auto* missing = symptom.as<LibraryMissing>();
+  return missing && !missing->search->stop() && !contains(missing->name(), "/") ? missing : nullptr;
+}
+
+std::vector<PathSlip> path_slips(const Facts& facts, const LibraryMissing& missing) {
+  const Process& process = *missing.process;
+  std::vector<PathSlip> slips;
+  for (const SearchList& list : search_order(process, missing.needer())) {
+    if (!list.folders || list.step == Step::default_folder) continue;
+    const std::string& origin = (list.owner ? list.owner : process.program)->origin;
+    for (const SearchFolder& element : *list.folders)
+      for (Respelling& meant : respellings(facts.machine(), element, origin)) {
+        // Only a run path can lose its $ORIGIN, and secure mode drops one that is written well.
+        const bool about_origin = meant.slip == Respelling::Slip::origin_mangled;
+        if (about_origin && (meant.written == element.written || (!list.owner && !contains(element.written, "RIGIN"))))
+          continue;
+        if (!list.owner && !about_origin) meant.written = meant.folder;
+        if (auto copy = copy_in(facts, process, *missing.search, meant.folder))
+          slips.push_back({list, &element, std::move(meant), std::move(*copy)});
+      }
+  }
+  return slips;
+}
+
+Proposals ways_to_respell(const Process& process, const PathSlip& slip) {
+  const std::string& old = slip.element->written;
+  // A folder that exists may be there for something else, so it stays.
+  const bool keep = !slip.element->dropped && !old.empty() && slip.meant.slip != Respelling::Slip::relative &&
+                    process.machine.files->status(process.machine.absolute(slip.element->path)).is_folder();
+  if (!slip.list.owner) {
+    const bool several = slip.meant.slip == Respelling::Slip::wrong_separator;
+    const std::string value = several ? join(words(old, " ,;"), ":")
+                              : keep  ? old + ":" + slip.meant.folder
+                                      : slip.meant.folder;
+    return {{formatted("put {} on LD_LIBRARY_PATH", slip.meant.folder),
+             {replaced(process.machine.env, "LD_LIBRARY_PATH", old, value)}}};
+  }
+  const Object& owner = *slip.list.owner;
+  if (!may_edit(process, owner)) return {};
+  Strings elements = run_path_of(owner);
+  if (keep) {
+    elements.push_back(slip.meant.written);
+  } else {
+    std::ranges::replace(elements, old, slip.meant.written);
+  }
+  return {{formatted("write {} in the run path of {}", slip.meant.written, owner.name()),
+           {with_run_path(owner, elements)}}};
+}
+
+std::optional<StartupLine> startup_line_for(const Facts& facts, const LibraryMissing& missing) {
+  for (const std::string& file : startup_files(facts.machine())) {
+    const std::string text = facts.files().text(file).value_or("");
+    if (!contains(text, "LD_LIBRARY_PATH=")) continue;
+    Machine shell = facts.machine();
+    if (file.starts_with("/home/")) shell.env.set("HOME", parent_of(file));
+    const Strings all = lines(text);
+    const bool exported = std::ranges::any_of(all, [](const std::string& line) {
+      return trim(line).starts_with("export ") && contains(line.substr(0, line.find('=')), "LD_LIBRARY_PATH");
+    });
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      std::string_view line = trim(all[index]);
+      if (line.starts_with("export ")) line = trim(line.substr(7));
+      const std::size_t equals = line.find('=');
+      if (line.starts_with('#') || equals == std::string_view::npos) continue;
+      const std::string name(line.substr(0, equals));
+      const Strings folders = folders_assigned(shell, line.substr(equals + 1));
+      if (name != "LD_LIBRARY_PATH") {
+        if (folders.size() == 1) shell.env.set(name, folders.front());
+        continue;
+      }
+      for (const std::string& folder : folders)
+        if (auto copy = copy_in(facts, *missing.process, *missing.search, folder))
+          return StartupLine{formatted("{}:{}", file, index + 1), exported, std::move(*copy)};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace ldcuda

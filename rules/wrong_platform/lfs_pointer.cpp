@@ -1,0 +1,25 @@
+#include "rules/support/bad_files.h"
+#include "rules/support/load_rule.h"
+
+namespace ldcuda::rules::lfs_pointer {
+
+constexpr std::string_view docs = R"(A Git LFS pointer stands where the file should be.
+
+A clone without Git LFS, and a "download ZIP" of a repository, hold a few lines of text in place of each large file.)";
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const auto bad = bad_file_in(symptom);
+  if (!bad || !bad->is(Content::lfs_pointer)) return;
+
+  Finding finding = finding_for(facts, *bad, "a Git LFS pointer, not the file that it stands for");
+  const bool can_pull = facts.machine().which("git-lfs").has_value() && facts.machine().root.empty();
+  finding.proposals.push_back(
+      {can_pull ? "fetch the real file" : "install Git LFS, and run `git lfs pull` in that repository",
+       {},
+       can_pull ? shell_command({"git", "-C", parent_of(bad->path), "lfs", "pull"}) : ""});
+  out.add(std::move(finding));
+}
+
+extern const Rule rule{"lfs-pointer", Family::wrong_platform, Rank::specific, docs, check};
+
+}  // namespace ldcuda::rules::lfs_pointer

@@ -1,0 +1,188 @@
+#include <ldcuda/path.h>
+#include <ldcuda/refusal.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "src/cli/context.h"
+#include "src/fix/carry_out.h"
+#include "src/fix/shell.h"
+#include "src/host/file_replacement.h"
+
+namespace ldcuda {
+namespace {
+
+// With JSON on standard output, the talk goes to standard error.
+void tell(const Context& context, const std::string& line) {
+  std::fputs((printable(line) + "\n").c_str(), context.format == "text" ? stdout : stderr);
+}
+
+// Shows the plan. Says whether to go on.
+bool is_agreed(const Context& context, const Arguments& arguments, const Strings& plan) {
+  tell(context, "plan:");
+  for (const std::string& step : plan) tell(context, "  - " + step);
+  if (arguments.has("dry-run")) {
+    tell(context, "nothing was changed (--dry-run)");
+    return false;
+  }
+  if (arguments.has("yes")) return true;
+  std::fflush(stdout);
+  std::fputs("Go ahead? [y/N] ", stderr);
+  std::string answer;
+  for (int c = 0; (c = std::getchar()) != EOF && c != '\n';) answer += static_cast<char>(c);
+  if (has({"y", "yes"}, lower(trim(answer)))) return true;
+  tell(context, std::feof(stdin) != 0 ? "nothing was changed: no answer came; --yes gives one" : "nothing was changed");
+  return false;
+}
+
+template <typename Step>
+Strings plan_of(const std::vector<Step>& steps) {
+  Strings plan;
+  for (const Step& step : steps) plan.push_back(describe(step));
+  return plan;
+}
+
+// The edits that the user spelt out with options.
+Edits stated_edits(const Arguments& arguments, const std::string& file) {
+  if (arguments.has("unix-line-ends") || arguments.has("set-first-line"))
+    return {MendScript{file, arguments.value("set-first-line")}};
+  PatchBinary patch{.file = file};
+  for (const std::string_view flag : {"set-runpath", "set-rpath", "remove-run-path"}) {
+    if (!arguments.has(flag)) continue;
+    if (patch.run_path) throw Refusal("give only one of --set-runpath, --set-rpath and --remove-run-path");
+    patch.run_path = {flag == "set-rpath" ? RunPath::Tag::rpath : RunPath::Tag::runpath, arguments.value(flag)};
+  }
+  patch.add_needed = arguments.values("add-needed");
+  patch.remove_needed = arguments.values("remove-needed");
+  for (const std::string& pair : arguments.values("replace-needed")) {
+    const std::size_t equals = pair.find('=');
+    if (equals == std::string::npos) throw Refusal(formatted("--replace-needed takes OLD=NEW, not `{}`", pair));
+    patch.replace_needed.emplace_back(pair.substr(0, equals), pair.substr(equals + 1));
+  }
+  if (arguments.has("set-interpreter")) patch.interpreter = arguments.value("set-interpreter");
+  patch.clear_exec_stack = arguments.has("clear-exec-stack");
+  return {patch};
+}
+
+Options edit_options() {
+  using Takes = Option::Takes;
+  return {{"set-runpath", Takes::one, "LIST", "make this edit, with no diagnosis: set the RUNPATH"},
+          {"set-rpath", Takes::one, "LIST", "set the RPATH"},
+          {"remove-run-path", Takes::nothing, "", "remove both"},
+          {"add-needed", Takes::many, "NAME", "need this library, before the others"},
+          {"remove-needed", Takes::many, "NAME", "need it no more"},
+          {"replace-needed", Takes::many, "OLD=NEW", "need another in its place"},
+          {"set-interpreter", Takes::one, "PATH", "start through this loader"},
+          {"clear-exec-stack", Takes::nothing, "", "ask for no executable stack"},
+          {"set-first-line", Takes::one, "LINE", "give a script this #! line"},
+          {"unix-line-ends", Takes::nothing, "", "take the carriage returns off a script's lines"}};
+}
+
+bool only_edits_files(const Fix& fix) {
+  return fix.proven && !fix.edits.empty() && std::ranges::none_of(fix.edits, [](const Edit& edit) {
+           return std::holds_alternative<SetVariable>(edit) || std::holds_alternative<ReplaceCommand>(edit);
+         });
+}
+
+// A proven fix leaves no error behind, so one is enough.
+Edits proven_edits(const Report& report) {
+  for (const Finding& finding : report.findings)
+    if (const auto fix = std::ranges::find_if(finding.fixes, only_edits_files);
+        fix != finding.fixes.end() && finding.severity != Severity::note)
+      return fix->edits;
+  return {};
+}
+
+void make_edits(const Context& context, const std::string& real_target, const Edits& edits) {
+  std::string journal = journal_path(real_target);
+  UndoSteps steps = read_journal(context.host, journal);
+  const bool can_write_beside = context.host.user.may(context.host.files->status(parent_of(real_target)), 3);
+  std::string undone_by = real_target;
+  for (const Edit& edit : edits) {
+    for (UndoStep& step : carry_out(context.machine.root, edit)) steps.push_back(std::move(step));
+    if (!can_write_beside) journal = journal_path(undone_by = steps.front().path);
+    // The target's own backup says all that there is to undo.
+    const auto is_implied = [&](const UndoStep& step) { return step.action == "restore" && step.path == undone_by; };
+    if (!std::ranges::all_of(steps, is_implied)) write_journal(journal, steps);
+  }
+  tell(context,
+       "done; to take it back: " + shell_command({toolbox_of(context.host).ldcuda, "fix", "--undo", undone_by}));
+}
+
+int undo_fixes(const Context& context, const Arguments& arguments, const std::string& typed) {
+  const Machine& machine = context.machine;
+  const auto place = [&](bool follow) {
+    return machine.root + machine.files->resolve(machine.absolute(typed), follow).path;
+  };
+  const std::string target = place(!context.host.files->entry(journal_path(place(false))).exists());
+  const std::string journal = journal_path(target);
+  UndoSteps steps = read_journal(context.host, journal);
+  if (has_backup(target) && std::ranges::count(steps, target, &UndoStep::path) == 0)
+    steps.insert(steps.begin(), {"restore", target});
+  if (steps.empty()) throw Refusal(formatted("there is nothing to undo: `fix` has kept no backup for {}", typed));
+  // The cache is built from the other files, so it comes last both ways.
+  std::ranges::stable_partition(steps, [](const UndoStep& step) { return step.action == "ldconfig"; });
+  if (!is_agreed(context, arguments, plan_of(UndoSteps(steps.rbegin(), steps.rend()))))
+    return arguments.has("dry-run") ? exit_ok : exit_fails;
+  while (!steps.empty()) {
+    undo(steps.back());
+    steps.pop_back();
+    if (context.host.files->entry(journal).exists()) write_journal(journal, steps);
+  }
+  tell(context, "done");
+  return exit_ok;
+}
+
+int fix_file(const Arguments& arguments) {
+  if (arguments.operands.size() != 1) throw Refusal("name one program or library, as in `ldcuda fix ./app`");
+  const std::string& typed = arguments.operands.front();
+  const Context context = context_of(arguments);
+  if (arguments.has("undo")) return undo_fixes(context, arguments, typed);
+  const Target target = target_of(context, arguments, typed);
+  const std::string real_target = context.machine.root + context.machine.files->real_path(target.path);
+
+  if (std::ranges::any_of(edit_options(), [&](const Option& option) { return arguments.has(option.name); })) {
+    const Edits edits = stated_edits(arguments, target.path);
+    if (!is_agreed(context, arguments, plan_of(edits))) return arguments.has("dry-run") ? exit_ok : exit_fails;
+    make_edits(context, real_target, edits);
+    return exit_ok;
+  }
+
+  const auto explain = [&](const Context& now) {
+    return diagnose(
+        now.machine, [&](const Machine& machine) { return observe_target(machine, target, typed); },
+        now.diagnosis_options());
+  };
+  const Report before = explain(context);
+  const Edits edits = proven_edits(before);
+  if (edits.empty()) {
+    const int status = print_report(context, before);
+    tell(context, status == exit_ok ? "there is nothing to fix"
+                                    : "nothing was changed: no edit of files alone is proven to mend this");
+    return status;
+  }
+  for (const Finding& finding : before.findings)
+    if (finding.severity != Severity::note)
+      tell(context, formatted("{}[{}]: {}", to_string(*finding.severity), finding.rule, finding.title));
+  if (!is_agreed(context, arguments, plan_of(edits)))
+    return context.format == "text" ? exit_status_of(before) : print_report(context, before);
+  make_edits(context, real_target, edits);
+  return print_report(context, explain(context_of(arguments)));
+}
+
+}  // namespace
+
+const Verb& fix_verb() {
+  using Takes = Option::Takes;
+  static const Verb verb{.name = "fix",
+                         .operands = "FILE",
+                         .job = "Apply the proven fixes that edit files. Shows them and asks first.",
+                         .options = Options{{"yes,y", Takes::nothing, "", "do not ask"},
+                                            {"dry-run,n", Takes::nothing, "", "show the plan, and change nothing"},
+                                            {"undo", Takes::nothing, "", "take back what `fix` did for this file"}} +
+                                    target_options() + machine_options() + output_options() + edit_options(),
+                         .run = fix_file};
+  return verb;
+}
+
+}  // namespace ldcuda

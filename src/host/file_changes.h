@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// The small changes that `fix` makes to this machine. Each is whole or not made at all, and throws Refusal if it fails.
+namespace ldcuda {
+
+// Replaces a link that is there, in one step.
+void make_symlink(const std::string& path, const std::string& target);
+// Refuses if there is something at `to`.
+void rename_file(const std::string& from, const std::string& to);
+void change_mode(const std::string& path, std::uint32_t mode);
+// Writes beside `path`, and renames.
+void write_whole_file(const std::string& path, std::string_view text);
+// Replaces the content of a user's file, with a backup.
+void replace_content(const std::string& path, std::string_view text);
+// That the file is gone already is no failure.
+void remove_file(const std::string& path);
+
+}  // namespace ldcuda
