@@ -4,7 +4,6 @@ import pytest
 
 from graphs.judge import judge
 from harness.loaders import LOADER_NAMES
-from harness.product import VERDICTS_ONLY
 
 GRAPHS_PER_LOADER = 80
 LEAST_SHARE_FIXED = 0.95
@@ -12,13 +11,12 @@ LEAST_SHARE_FIXED = 0.95
 
 @pytest.mark.parametrize("loader", LOADER_NAMES)
 def test_ldcuda_agrees_with_the_loader_and_its_proven_fixes_work(loader):
-    outcomes = [judge(loader, seed, apply_fixes=not VERDICTS_ONLY) for seed in range(GRAPHS_PER_LOADER)]
+    outcomes = [judge(loader, seed, apply_fixes=True) for seed in range(GRAPHS_PER_LOADER)]
     faulty = [each.description for each in outcomes if each.faults]
     assert not faulty, f"{len(faulty)} graphs are judged wrongly:\n" + "\n".join(faulty[:5])
     assert 0.25 < sum(each.loads for each in outcomes) / len(outcomes) < 0.75, "the graphs have become one-sided"
 
 
-@pytest.mark.skipif(VERDICTS_ONLY, reason="LDCUDA_VERDICTS_ONLY is set")
 def test_nearly_every_graph_that_could_load_gets_a_proven_fix():
     fixable = [each for seed in range(1000, 1400) if (each := judge("host", seed, apply_fixes=False)).fixable]
     unfixed = [each.description for each in fixable if not each.has_proven_fix]

@@ -13,12 +13,12 @@ namespace {
 // What a fix changes. A user gets one fix of each kind: the quick one, and the lasting one.
 enum class Kind : std::uint8_t { variables, files, command };
 
+// One that sets a variable holds for this shell only, whatever else it does.
 Kind kind_of(const Edits& edits) {
-  Kind kind = Kind::variables;
-  for (const Edit& edit : edits)
-    if (!std::holds_alternative<SetVariable>(edit))
-      kind = std::max(kind, std::holds_alternative<ReplaceCommand>(edit) ? Kind::command : Kind::files);
-  return kind;
+  const auto any = [&](auto holds) { return std::ranges::any_of(edits, holds); };
+  if (any([](const Edit& edit) { return std::holds_alternative<ReplaceCommand>(edit); })) return Kind::command;
+  return any([](const Edit& edit) { return std::holds_alternative<SetVariable>(edit); }) ? Kind::variables
+                                                                                         : Kind::files;
 }
 
 // How far one proposal got.
@@ -127,9 +127,25 @@ Fix as_fix(const Machine& machine, const Toolbox& tools, const Attempt& attempt)
   return fix;
 }
 
+// The proven ones, how to keep them, and then advice: little of it where something is known to work.
+std::vector<Fix> ranked(const Machine& machine, std::vector<Fix> fixes, std::vector<Fix> suggested) {
+  constexpr std::size_t most_fixes = 4, most_suggestions = 3;
+  suggested.resize(std::min(suggested.size(), fixes.empty() ? most_suggestions : 1));
+  const auto sets_variables = [](const Fix& fix) { return kind_of(fix.edits) == Kind::variables; };
+  const auto quick = std::ranges::find_if(fixes, sets_variables);
+  if (auto lasting = quick == fixes.end() ? std::nullopt : lasting_form(machine, *quick)) {
+    // A run path outlasts a line in a start-up file, and touches less.
+    const bool is_needless = !lasting->proven && !lasting->shell.empty() && fixes.size() > 1;
+    if (!is_needless) (lasting->proven ? fixes : suggested).push_back(std::move(*lasting));
+  }
+  fixes.insert(fixes.end(), suggested.begin(), suggested.end());
+  fixes.resize(std::min(fixes.size(), most_fixes));
+  return fixes;
+}
+
 // Fills in the cause's fixes. Returns the symptoms that are left after the first step of the best one.
 std::optional<Strings> prove_cause(const Facts& facts, Rules rules, const Toolbox& tools, Cause& cause) {
-  constexpr std::size_t most_fixes = 3, most_dead_ends = 6;
+  constexpr std::size_t most_dead_ends = 6;
   const Machine& machine = facts.machine();
   Prover prover(facts, rules, tools);
   std::vector<Fix> proven, suggested;
@@ -141,26 +157,23 @@ std::optional<Strings> prove_cause(const Facts& facts, Rules rules, const Toolbo
       if (!proposal.title.empty()) suggested.push_back({.title = proposal.title, .shell = proposal.shell});
       continue;
     }
-    bool& done = settled[static_cast<std::size_t>(kind_of(proposal.edits))];
+    const bool done = settled[static_cast<std::size_t>(kind_of(proposal.edits))];
     const auto attempt = done || dead_ends >= most_dead_ends ? std::nullopt : prover.attempt(cause, proposal);
     if (!attempt) continue;
     if (!best || (attempt->solved && !best->solved)) best = attempt;
     dead_ends += attempt->solved ? 0 : 1;
     if (!attempt->solved) continue;
+    // Extending it may have made it a fix of another kind.
+    bool& has_one = settled[static_cast<std::size_t>(kind_of(attempt->edits))];
+    if (has_one) continue;
     Fix fix = as_fix(machine, tools, *attempt);
-    done = fix.proven;
+    has_one = fix.proven;
     std::vector<Fix>& list = fix.proven ? proven : suggested;
     if (std::ranges::count(list, fix.shell, &Fix::shell) == 0 || !fix.command.empty()) list.push_back(std::move(fix));
   }
   if (best && !best->solved) suggested.insert(suggested.begin(), as_fix(machine, tools, *best));
 
-  std::vector<Fix>& fixes = cause.finding.fixes = proven;
-  for (const Fix& fix : proven)
-    if (auto lasting = fix.edits.empty() ? std::nullopt : lasting_form(machine, fix);
-        lasting && (lasting->proven || proven.size() == 1 || lasting->shell.empty()))
-      fixes.push_back(std::move(*lasting));
-  fixes.insert(fixes.end(), suggested.begin(), suggested.end());
-  if (fixes.size() > most_fixes) fixes.resize(most_fixes);
+  cause.finding.fixes = ranked(machine, std::move(proven), std::move(suggested));
   return best && best->solved ? std::optional(std::move(best->keys_after_first_step)) : std::nullopt;
 }
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness.confinement import confined
 from harness.machine import CHECKOUT, DEPS, PLAIN_ENV, Unavailable, empty_folder, program, run
-from harness.product import LDCUDA, VERDICTS_ONLY, proven_fixes, report_of, titles, with_severity
+from harness.product import LDCUDA, proven_fixes, report_of, titles, with_severity
 
 PRELUDE = CHECKOUT / "fixtures/prelude.sh"
 FIELDS = ("want", "rule", "ask", "real", "link", "after", "repair", "relink", "provable", "mention", "forbid", "inside")
@@ -115,8 +115,6 @@ def judge(script: Path, folder: Path) -> None:
     report = diagnose(case)
     verdict = "fails" if case.field["want"] == "fails" else "ok"
     assert report["verdict"] == verdict, f"verdict {report['verdict']}, wanted {verdict}: {titles(report)}"
-    if VERDICTS_ONLY:
-        return
     if case.field["want"] == "ok":
         assert not with_severity(report, "error", "warning"), f"false alarm: {titles(report)}"
         if case.field["rule"]:

@@ -34,7 +34,7 @@ def run(command: list, env: dict[str, str] | None = None, cwd: Path | None = Non
         [str(word) for word in command],
         env=PLAIN_ENV if env is None else env,
         cwd=cwd,
-        stdin=subprocess.DEVNULL,
+        stdin=None if "input" in options else subprocess.DEVNULL,
         capture_output=True,
         text=True,
         errors="surrogateescape",

@@ -15,7 +15,6 @@ from harness.machine import CHECKOUT, run
 LDCUDA = Path(os.environ.get("LDCUDA") or CHECKOUT / "build/bin/ldcuda").absolute()
 SCHEMA = CHECKOUT / "docs/report.schema.json"
 EXIT_CODES = {"ok": 0, "fails": 1, "unknown": 2}
-VERDICTS_ONLY = os.environ.get("LDCUDA_VERDICTS_ONLY") == "1"
 
 
 def ldcuda(*arguments, **options) -> subprocess.CompletedProcess[str]:
@@ -28,7 +27,7 @@ def ask(verb: str, *arguments, **options) -> dict:
 
 @functools.cache
 def validator():
-    return jsonschema.Draft202012Validator(json.loads(SCHEMA.read_text())) if SCHEMA.exists() else None
+    return jsonschema.Draft202012Validator(json.loads(SCHEMA.read_text()))
 
 
 def report_of(done: subprocess.CompletedProcess[str]) -> dict:
@@ -36,7 +35,7 @@ def report_of(done: subprocess.CompletedProcess[str]) -> dict:
         report = json.loads(done.stdout)
     except ValueError:
         raise AssertionError(f"no JSON (exit {done.returncode}): {done.stderr.strip()[-400:]}") from None
-    if validator() and (error := jsonschema.exceptions.best_match(validator().iter_errors(report))):
+    if error := jsonschema.exceptions.best_match(validator().iter_errors(report)):
         raise AssertionError(f"the report breaks its schema at {error.json_path}: {error.message[:300]}")
     verdict = report["verdict"]
     assert done.returncode == EXIT_CODES[verdict], f"verdict {verdict} with exit {done.returncode}"
