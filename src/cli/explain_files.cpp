@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "src/cli/real_run.h"
+#include "src/verify/load_trial.h"
+
 namespace ldcuda {
 
 int explain_files(const Arguments& arguments, bool with_tree) {
@@ -13,6 +16,8 @@ int explain_files(const Arguments& arguments, bool with_tree) {
   context = new Context(context_of(arguments));
   DiagnosisOptions options = context->diagnosis_options();
   options.with_tree = with_tree || context->style.verbose;
+  const Diagnoser diagnoser = [&](const Observer& question) { return diagnose(context->machine, question, options); };
+  const std::optional<ProbeOptions> verification = verification_of(*context, arguments);
 
   Report all;
   Gaps refused;
@@ -20,8 +25,9 @@ int explain_files(const Arguments& arguments, bool with_tree) {
     Report report;
     try {
       const Target target = target_of(*context, arguments, typed);
-      report = diagnose(
-          context->machine, [&](const Machine& machine) { return observe_target(machine, target, typed); }, options);
+      const Observer model = [&](const Machine& machine) { return observe_target(machine, target, typed); };
+      report =
+          verification ? verify_loading(context->machine, model, typed, *verification, diagnoser) : diagnoser(model);
     } catch (const Refusal& refusal) {
       complain(refusal.what());
       report.gaps = {{typed, formatted("was not examined: {}", refusal.what()), true}};

@@ -11,6 +11,7 @@ namespace ldcuda {
 const Verb& explain_verb();
 const Verb& tree_verb();
 const Verb& fix_verb();
+const Verb& verify_verb();
 
 const Verb& rules_verb();
 
@@ -25,6 +26,7 @@ constexpr VerbEntry verbs[] = {
     {"explain", explain_verb},
     {"tree", tree_verb},
     {"fix", fix_verb},
+    {"verify", verify_verb},
 
     {"rules", rules_verb},
 };

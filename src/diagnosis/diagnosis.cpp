@@ -57,6 +57,7 @@ void merge_report(Report& all, Report more, const std::string& file) {
   std::erase_if(more.objects, [&](const LoadedFile& each) { return listed.contains(each.copy.path); });
   move_into(all.objects, std::move(more.objects));
   move_into(all.tree, std::move(more.tree));
+  move_into(all.checks, std::move(more.checks));
   for (Gap& gap : more.gaps) add_gap(all.gaps, std::move(gap));
   for (Finding& finding : more.findings) {
     const auto is_same = [&](const Finding& each) {

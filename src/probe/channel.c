@@ -1,6 +1,7 @@
 // The probe shares its process with code that may print, close or reuse any descriptor, and fork.
 #include "src/probe/channel.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -101,7 +102,9 @@ static int tell_new_file(struct dl_phdr_info* file, size_t size, void* unused) {
   (void)size, (void)unused;
   static char* told[4096];
   static size_t count;
-  if (!file->dlpi_name || !*file->dlpi_name) return 0;
+  Dl_info own = {0};
+  dladdr(token, &own);
+  if (!file->dlpi_name || !*file->dlpi_name || (own.dli_fname && strcmp(own.dli_fname, file->dlpi_name) == 0)) return 0;
   for (size_t index = 0; index < count; ++index)
     if (strcmp(told[index], file->dlpi_name) == 0) return 0;
   if (count < sizeof told / sizeof *told && (told[count] = strdup(file->dlpi_name))) ++count;

@@ -60,6 +60,15 @@ Json json_gap(const Gap& gap) {
   return {{"subject", valid_utf8(gap.subject)}, {"reason", valid_utf8(gap.reason)}, {"decisive", gap.decisive}};
 }
 
+Json json_check(const Check& check) {
+  Json json{{"step", check.step}, {"name", valid_utf8(check.name)}, {"outcome", to_string(check.outcome)}};
+  if (!check.path.empty()) json["path"] = valid_utf8(check.path);
+  if (!check.version.empty()) json["version"] = valid_utf8(check.version);
+  if (!check.detail.empty()) json["detail"] = valid_utf8(check.detail);
+  json["milliseconds"] = check.milliseconds;
+  return json;
+}
+
 // JSON escapes the C0 control codes by itself. A terminal also obeys the C1 ones.
 std::string dumped(const Json& json) {
   const std::string text = json.dump(2) + "\n";
@@ -81,6 +90,7 @@ std::string report_as_json(const Report& report) {
                     {"inputs", json_texts(link->inputs)},
                     {"needed", json_texts(link->needed)},
                     {"run_path", json_texts(link->run_path)}};
+  if (!report.checks.empty()) json["checks"] = json_array(report.checks, json_check);
   if (!report.tree.empty()) json["tree"] = json_array(report.tree, json_node);
   if (!report.files.empty())
     json["files"] = json_array(report.files, [](const FileVerdict& file) {

@@ -65,6 +65,22 @@ void write_node(std::string& out, const TreeNode& node, const std::string& lead,
   }
 }
 
+std::string checks_as_text(const std::vector<Check>& checks, const TextStyle& style) {
+  constexpr std::string_view colours[] = {green, yellow, red, dim};
+  std::size_t width = 0;
+  for (const Check& check : checks) width = std::max(width, check.name.size());
+  std::string out;
+  for (const Check& check : checks) {
+    Strings facts{check.version, check.path, check.detail};
+    std::erase(facts, "");
+    out +=
+        formatted("{} {:<{}}  {}\n",
+                  style.paint(colours[static_cast<int>(check.outcome)], formatted("{:<7}", to_string(check.outcome))),
+                  printable(check.name), width, printable(join(facts, "  ")));
+  }
+  return out;
+}
+
 }  // namespace
 
 std::string TextStyle::paint(std::string_view code, std::string_view text) const {
@@ -72,7 +88,7 @@ std::string TextStyle::paint(std::string_view code, std::string_view text) const
 }
 
 std::string report_as_text(const Report& report, const TextStyle& style) {
-  std::string out;
+  std::string out = checks_as_text(report.checks, style);
   Strings notes;
   // Beside an error or a warning a note may matter. Alone, it fits on the one line.
   const bool calm = !style.verbose && std::ranges::all_of(report.findings, [](const Finding& each) {

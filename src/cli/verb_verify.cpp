@@ -1,0 +1,45 @@
+#include <ldcuda/refusal.h>
+
+#include "src/cli/real_run.h"
+#include "src/verify/cuda_trial.h"
+
+namespace ldcuda {
+namespace {
+
+CudaQuestion cuda_question_of(const Context& context, const Arguments& arguments) {
+  CudaQuestion question{.with_gpu = !arguments.has("no-gpu")};
+  if (arguments.operands.size() > 1) throw Refusal("`verify` takes one file at most: each has its own copy of cuDNN");
+  if (!arguments.operands.empty()) {
+    question.shown = arguments.operands.front();
+    question.target = target_of(context, arguments, question.shown);
+  } else if (arguments.has("loaded-by")) {
+    question.shown = arguments.value("loaded-by");
+    question.target.path = locate_program(context.machine, question.shown);
+  }
+  return question;
+}
+
+int run_verify(const Arguments& arguments) {
+  const Context context = context_of(arguments);
+  const ProbeOptions options = probe_options_of(context, arguments, std::chrono::seconds(90));
+  const auto diagnoser = [&](const Observer& question) {
+    return diagnose(context.machine, question, context.diagnosis_options());
+  };
+  return print_report(context, verify_cuda(context.machine, cuda_question_of(context, arguments), options, diagnoser));
+}
+
+}  // namespace
+
+const Verb& verify_verb() {
+  // Of the options that name a machine, only this one can hold for a real run.
+  Options variables = machine_options();
+  std::erase_if(variables, [](const Option& option) { return option.name != "env"; });
+  static const Verb verb{.name = "verify",
+                         .operands = "[FILE]",
+                         .job = "Really open CUDA's libraries, and run a cuDNN convolution on each GPU.",
+                         .options = real_run_options() + target_options() + variables + output_options(),
+                         .run = run_verify};
+  return verb;
+}
+
+}  // namespace ldcuda

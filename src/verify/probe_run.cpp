@@ -1,0 +1,194 @@
+// A library that belongs to a program needs that program's run paths, libraries and symbols, and nothing but the
+// program itself has them all. So the program is loaded for real, with the probe preloaded, and the probe's constructor
+// ends the process before main.
+//
+// A loader that cannot preload a file only warns, and would run main. Two things rule that out. The program is started
+// through its loader, so that no set-uid bit or capability makes the loader drop LD_PRELOAD. And the loader must first
+// show the probe in its `--list`, which runs nothing.
+#include "src/verify/probe_run.h"
+
+#include <fcntl.h>
+#include <ldcuda/path.h>
+#include <ldcuda/refusal.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <random>
+
+#include "src/host/descriptor.h"
+#include "src/host/helpers.h"
+#include "src/probe/protocol.h"
+
+namespace ldcuda {
+namespace {
+
+std::string installed_helper(std::string_view name) {
+  if (auto path = find_helper(name)) return *path;
+  throw Refusal(formatted("this install lacks libexec/ldcuda/{}, which does the real loading; it belongs in {}", name,
+                          parent_of(parent_of(own_executable().value_or("bin/ldcuda")))));
+}
+
+std::string random_token() {
+  std::random_device source("/dev/urandom");
+  return formatted("{:08x}{:08x}{:08x}", source(), source(), source());
+}
+
+// The probe puts the user's own value back, for whatever a library starts.
+void set_for_loader(Environment& env, const std::string& name, const std::string& value) {
+  env.set(PROBE_OWN_PREFIX + name, env.get(name));
+  env.set(name, value);
+}
+
+Strings as_assignments(const Environment& env) {
+  Strings all;
+  for (const auto& [name, value] : env.all()) all.push_back(name + "=" + value);
+  return all;
+}
+
+// A crash is an answer here, and must not leave a core file in the user's folder.
+void forbid_core_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_CORE, &limit) != 0) return;
+  limit.rlim_cur = 0;
+  setrlimit(RLIMIT_CORE, &limit);
+}
+
+// Takes the lines of LD_DEBUG, "     1234:\tcalling init: /lib/libx.so", out of what the child wrote.
+void sort_output(ProbeRun& run) {
+  constexpr std::string_view calling = "calling init: ";
+  constexpr std::size_t pid_width = 10, most_lines = 3, longest_line = 300;
+  for (const Captured* stream : {&run.child.out, &run.child.err}) {
+    for (std::string& line : lines(stream->text)) {
+      // A library may have left its own line open.
+      if (const std::size_t mark = line.find(":\t"); mark != std::string::npos && mark >= pid_width &&
+                                                     line[mark - pid_width] == ' ' &&
+                                                     leading_number(trim(line.substr(mark - pid_width, pid_width)))) {
+        if (line.compare(mark + 2, calling.size(), calling) == 0 && !stream->truncated)
+          run.constructor = line.substr(mark + 2 + calling.size());
+        line.resize(mark - pid_width);
+      }
+      if (trim(line).empty()) continue;
+      if (run.printed.size() == most_lines) run.printed.erase(run.printed.begin());
+      run.printed.push_back(shortened(line, longest_line));
+    }
+  }
+}
+
+void judge_end(ProbeRun& run, const Process& process, const std::string& probe) {
+  const ChildResult& child = run.child;
+  sort_output(run);
+  const std::string said = join(run.printed, "; ");
+  // A loader gives up with 127, or with 1 for a missing version, before any constructor has run.
+  const bool refused = run.transcript.steps().empty() && child.end == ChildResult::End::exited &&
+                       (child.exit_status == 127 || child.exit_status == 1) && !said.empty() &&
+                       (process.libc == Libc::musl ? contains(said, "Error ") : run.constructor.empty());
+  if (refused) run.refusal = said;
+  if (child.end == ChildResult::End::not_started) {
+    run.obstacle = "the probe " + child.describe_end();
+  } else if (child.report.truncated && !run.transcript.done()) {
+    run.obstacle = "a library flooded the pipe that the probe reports on";
+  } else if (refused && (contains(said, "required by " + probe) || contains(said, "relocating " + probe))) {
+    run.obstacle = "the probe does not load with this C library: " + said;
+  }
+}
+
+void run_command(ProbeRun& run, ChildCommand command, Environment env, const ProbeOptions& options) {
+  const std::string token = random_token();
+  run.transcript = Transcript(token);
+  env.set(PROBE_TOKEN_VARIABLE, token);
+  // glibc then names each file before it runs its constructors.
+  set_for_loader(env, "LD_DEBUG", "files");
+  env.unset("LD_DEBUG_OUTPUT");
+  command.environment = as_assignments(env);
+  command.report_descriptor = PROBE_DESCRIPTOR;
+  command.on_report = [&](std::string_view piece) {
+    run.transcript.read(piece);
+    if (options.on_step && !run.transcript.steps().empty()) options.on_step(&run.transcript.steps().back());
+  };
+  run.child = run_child(command);
+  if (options.on_step) options.on_step(nullptr);
+}
+
+ProbeRun run_in_program(const Process& process, const Strings& words, const ProbeOptions& options) {
+  std::string probe = installed_helper("probe.so");
+  const Descriptor held(open(probe.c_str(), O_RDONLY | O_CLOEXEC));
+  if (probe.find_first_of(" :$") != std::string::npos)  // LD_PRELOAD has no quoting.
+    probe = formatted("/proc/{}/fd/{}", getpid(), held.get());
+
+  Environment env = process.machine.env;
+  set_for_loader(env, "LD_PRELOAD", std::string(trim(env.get("LD_PRELOAD") + ":" + probe, ":")));
+  set_for_loader(env, "LD_BIND_NOW", "1");
+  // AddressSanitizer gives up if any library comes before its own.
+  env.set("ASAN_OPTIONS", std::string(trim(env.get("ASAN_OPTIONS") + ":verify_asan_link_order=0", ":")));
+  for (std::size_t index = 0; index < words.size(); ++index)
+    env.set(formatted(PROBE_WORD_VARIABLE "{}", index), words[index]);
+  // The loader takes $ORIGIN from this path, where the kernel would have resolved it.
+  const std::string program = process.machine.files->real_path(process.program->path);
+  ChildCommand command{.program = process.interpreter->path,
+                       .arguments = {"--list", program},
+                       .environment = as_assignments(env),
+                       .time_limit = options.time_limit};
+
+  ProbeRun run{.child = run_child(command)};
+  if (run.child.succeeded() && contains(run.child.out.text, probe + " (0x")) {
+    command.arguments = {program};
+    run_command(run, command, env, options);
+  } else if (run.child.succeeded()) {
+    run.obstacle = formatted("the loader would not preload {}: {}", probe, trim(run.child.err.text));
+  }
+  if (run.transcript.steps().empty() && contains(run.child.out.text, " (0x")) run.child.out = {};
+  judge_end(run, process, probe);
+  return run;
+}
+
+ProbeRun run_alone(const Process& process, const Strings& words, const ProbeOptions& options) {
+  const std::string probe = installed_helper("probe");
+  ChildCommand command{.program = probe, .arguments = words, .time_limit = options.time_limit};
+  // A library for musl is opened under musl's loader, which takes the probe's needs for its own.
+  const FileSystem& files = *process.machine.files;
+  const Image* image = files.open(probe).image;
+  if (image && process.interpreter && process.program->path.empty() &&
+      files.status(image->binary().interpreter.value_or("/")).id != process.interpreter->id) {
+    command.program = process.interpreter->path;
+    command.arguments.insert(command.arguments.begin(), probe);
+  }
+  ProbeRun run;
+  run_command(run, command, process.machine.env, options);
+  judge_end(run, process, probe);
+  return run;
+}
+
+}  // namespace
+
+std::string interpreter_of_probe(const Machine& machine) {
+  const std::string probe = installed_helper("probe");
+  const Image* image = machine.files->open(probe).image;
+  std::string interpreter = image ? image->binary().interpreter.value_or("") : "";
+  if (interpreter.empty()) throw Refusal(formatted("{} is damaged; install ldcuda again", probe));
+  if (!machine.files->open(interpreter).image)
+    throw Refusal(formatted("this machine has no {}, which NVIDIA's libraries and the probe need", interpreter));
+  return interpreter;
+}
+
+std::string obstacle_to_probing(const Process& process) {
+  if (!process.program || !process.interpreter || !process.traits) return "no loader that ldcuda knows takes it";
+  if (process.platform != process.machine.cpu.platform)
+    return formatted("it is for {}, and the probe is not", describe(process.platform));
+  if (process.python_unknown) return "it needs a Python, and none was found; name one with --loaded-by";
+  if (process.secure) return "a set-uid or set-gid program cannot be stopped before its main";
+  // musl leaves all constructors to this function.
+  const auto* imports = process.program->image->imports();
+  if (process.libc == Libc::musl && !process.program->path.empty() &&
+      !(imports && std::ranges::count(*imports, "__libc_start_main", &Import::name) != 0))
+    return "this musl program has start-up code of its own, and cannot be stopped before its main";
+  return {};
+}
+
+ProbeRun run_probe(const Process& process, bool in_its_program, const Strings& words, const ProbeOptions& options) {
+  forbid_core_files();
+  ProbeRun run = (in_its_program ? run_in_program : run_alone)(process, words, options);
+  run.time_limit = options.time_limit;
+  return run;
+}
+
+}  // namespace ldcuda
