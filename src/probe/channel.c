@@ -36,12 +36,14 @@ static void restore_variable(const char* name) {
   unsetenv(saved);
 }
 
+// ldcuda made its child the leader of a group, which can never become the leader of a session.
+bool is_ldcudas_child(void) { return getpgrp() == getpid() && getsid(0) != getpid(); }
+
 void open_channel(void) {
   own_process = getpid();
   char* given = getenv(PROBE_TOKEN_VARIABLE);
   if (!given) return;
-  // ldcuda made its child the leader of a group. Any other process here was forked by a library's constructor.
-  if (getpgrp() != own_process || getsid(0) == own_process) _exit(0);
+  if (!is_ldcudas_child()) _exit(0);
   supervised = true;
   snprintf(token, sizeof token, "%s", given);
   memset(given, '-', strlen(given));  // /proc/self/environ would still show it.

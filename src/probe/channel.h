@@ -3,6 +3,9 @@
 
 #include <stdbool.h>
 
+// False in a process that a library's constructor has forked.
+bool is_ldcudas_child(void);
+
 // Takes the token out of the environment, and undoes what ldcuda set there for the loader.
 void open_channel(void);
 

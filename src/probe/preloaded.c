@@ -5,7 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
+#include "src/probe/channel.h"
 #include "src/probe/protocol.h"
 #include "src/probe/steps.h"
 
@@ -39,6 +41,9 @@ static void construct_the_rest(void) {
 }
 
 __attribute__((constructor)) static void take_over(void) {
+  // A program that an earlier constructor has started inherits LD_PRELOAD, and is left to run. The kernel loaded its
+  // interpreter, whereas the host, and so every fork of it, was started through its loader.
+  if (!is_ldcudas_child() && getauxval(AT_BASE) != 0) return;
   static char* words[most_words + 1];
   for (int index = 0; index < most_words; ++index) {
     char name[64];

@@ -53,35 +53,44 @@ void forbid_core_files() {
   setrlimit(RLIMIT_CORE, &limit);
 }
 
-// Takes the lines of LD_DEBUG, "     1234:\tcalling init: /lib/libx.so", out of what the child wrote.
-void sort_output(ProbeRun& run) {
-  constexpr std::string_view calling = "calling init: ";
-  constexpr std::size_t pid_width = 10, most_lines = 3, longest_line = 300;
+// A line of LD_DEBUG is "     1234:\tcalling init: /lib/libx.so". It may follow one that a library has left open.
+constexpr std::size_t pid_width = 10;
+
+std::size_t start_of_debug_text(std::string_view line) {
+  const std::size_t mark = line.find(":\t");
+  if (mark == std::string_view::npos || mark < pid_width) return std::string_view::npos;
+  const std::string_view pid = line.substr(mark - pid_width, pid_width);
+  return pid.starts_with(' ') && leading_number(trim(pid)) ? mark - pid_width : std::string_view::npos;
+}
+
+// Tells the loader's lines from those that libraries wrote.
+void sort_output(ProbeRun& run, const std::string& probe) {
+  constexpr std::size_t most_lines = 3, longest_line = 300;
+  std::string calling;  // How the first process announces a constructor. Others were started by libraries.
   for (const Captured* stream : {&run.child.out, &run.child.err}) {
-    for (std::string& line : lines(stream->text)) {
-      // A library may have left its own line open.
-      if (const std::size_t mark = line.find(":\t"); mark != std::string::npos && mark >= pid_width &&
-                                                     line[mark - pid_width] == ' ' &&
-                                                     leading_number(trim(line.substr(mark - pid_width, pid_width)))) {
-        if (line.compare(mark + 2, calling.size(), calling) == 0 && !stream->truncated)
-          run.constructor = line.substr(mark + 2 + calling.size());
-        line.resize(mark - pid_width);
-      }
-      if (trim(line).empty()) continue;
+    for (const std::string& line : lines(stream->text)) {
+      const std::size_t start = std::min(start_of_debug_text(line), line.size());
+      const std::string_view own = std::string_view(line).substr(0, start),
+                             debug = std::string_view(line).substr(start);
+      if (calling.empty() && !debug.empty()) calling = formatted("{}:\tcalling init: ", debug.substr(0, pid_width));
+      if (!debug.empty() && debug.starts_with(calling) && !debug.ends_with(probe) && !stream->truncated)
+        run.constructor = debug.substr(calling.size());
+      if (trim(own).empty()) continue;
       if (run.printed.size() == most_lines) run.printed.erase(run.printed.begin());
-      run.printed.push_back(shortened(line, longest_line));
+      run.printed.push_back(shortened(own, longest_line));
     }
   }
 }
 
 void judge_end(ProbeRun& run, const Process& process, const std::string& probe) {
   const ChildResult& child = run.child;
-  sort_output(run);
+  sort_output(run, probe);
   const std::string said = join(run.printed, "; ");
   // A loader gives up with 127, or with 1 for a missing version, before any constructor has run.
-  const bool refused = run.transcript.steps().empty() && child.end == ChildResult::End::exited &&
-                       (child.exit_status == 127 || child.exit_status == 1) && !said.empty() &&
-                       (process.libc == Libc::musl ? contains(said, "Error ") : run.constructor.empty());
+  const bool refused =
+      run.transcript.steps().empty() && child.end == ChildResult::End::exited &&
+      (child.exit_status == 127 || child.exit_status == 1) && !said.empty() &&
+      (process.libc == Libc::musl ? contains(said, "Error ") : !contains(child.err.text, "calling init: "));
   if (refused) run.refusal = said;
   if (child.end == ChildResult::End::not_started) {
     run.obstacle = "the probe " + child.describe_end();

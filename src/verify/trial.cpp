@@ -109,7 +109,7 @@ void add_cut_short(Trial& trial, const ProbeRun& run, const ProbeStep* step, con
   if (step && step->kind == "convolution") end->place = "on GPU " + step->get("subject");
   const Machine& machine = trial.predicted.processes.front()->machine;
   if (const std::string inner = tidy_path(machine.absolute(run.constructor));
-      end->function.empty() && !run.constructor.empty() && name_of(inner) != "probe.so") {
+      end->function.empty() && !run.constructor.empty()) {
     if (machine.files->status(inner).id != machine.files->status(machine.absolute(library)).id &&
         name_of(inner) != library)
       end->loading = library;
