@@ -61,6 +61,9 @@ target_link_libraries(ldcuda PRIVATE ldcuda_diagnosis ldcuda_report Boost::progr
 set_target_properties(ldcuda PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(LDCUDA_STATIC)
   target_link_options(ldcuda PRIVATE -static -Wl,--gc-sections)
+  # A static program's start-up code reads all unwind tables in order to register them. With their index in the file, that
+  # is needless work at every start.
+  target_link_options(ldcuda PRIVATE -Wl,--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info)
 endif()
 
 add_custom_target(product)

@@ -50,19 +50,6 @@ bool is_offered(const ElfSymbol& symbol) {
 
 }  // namespace
 
-ElfSymbol read_elf_symbol(Bytes table, std::uint32_t index, bool wide) {
-  const std::uint64_t size = wide ? 24 : 16;
-  const Bytes entry = table.slice(index * size, size, "the symbol table");
-  const std::uint64_t info = wide ? 4 : 12;
-  return {.name_offset = entry.u32(0),
-          .binding = static_cast<std::uint8_t>(entry.u8(info) >> 4),
-          .type = static_cast<std::uint8_t>(entry.u8(info) & 15),
-          .visibility = static_cast<std::uint8_t>(entry.u8(info + 1) & 3),
-          .section = entry.u16(info + 2),
-          .value = wide ? entry.u64(8) : entry.u32(4),
-          .size = wide ? entry.u64(16) : entry.u32(8)};
-}
-
 ElfSymbols::ElfSymbols(const ElfFile& file)
     : file_(file),
       wide_(file.wide()),
@@ -125,9 +112,9 @@ std::uint16_t ElfSymbols::version_field(std::uint32_t index) const {
   return version_fields_.empty() ? 0 : version_fields_.u16(std::uint64_t{index} * 2);
 }
 
-const ElfSymbols::Version& ElfSymbols::version_of(std::uint32_t index) const {
+inline const ElfSymbols::Version& ElfSymbols::version_of(std::uint16_t field) const {
   static constexpr Version none{{}, -1};
-  const std::size_t version = version_field(index) & (elf::version_hidden - 1U);
+  const std::size_t version = field & (elf::version_hidden - 1U);
   return version < versions_.size() ? versions_[version] : none;
 }
 
@@ -158,29 +145,29 @@ void ElfSymbols::each_named(const SymbolName& name, Visit visit) const {
   }
 }
 
-std::optional<Export> ElfSymbols::as_export(std::uint32_t index, std::string_view name) const {
-  const ElfSymbol entry = symbol(index);
+inline std::optional<Export> ElfSymbols::as_export(std::uint32_t index, const ElfSymbol& entry,
+                                                   std::string_view name) const {
   if (!is_offered(entry)) return std::nullopt;
   const std::uint16_t field = version_field(index);
   return Export{.name = name.empty() ? this->name(entry) : name,
-                .version = version_of(index).name,
+                .version = version_of(field).name,
                 .version_index = static_cast<std::uint16_t>(field & (elf::version_hidden - 1U)),
                 .hidden_version = (field & elf::version_hidden) != 0,
                 .indirect = entry.type == elf::stt_gnu_ifunc};
 }
 
-Import ElfSymbols::as_import(std::uint32_t index) const {
-  const ElfSymbol entry = symbol(index);
+inline Import ElfSymbols::as_import(std::uint32_t index, const ElfSymbol& entry) const {
   return {.name = name(entry),
           .index = index,
-          .version_need = version_of(index).need,
+          .version_need = version_of(version_field(index)).need,
           .weak = entry.binding == elf::stb_weak};
 }
 
 void ElfSymbols::find(const SymbolName& name, std::vector<Export>& found) const {
   each_named(name, [&](std::uint32_t index) {
-    const Bytes stored = strings_.slice(symbol(index).name_offset, name.text.size(), "the string table");
-    if (const auto offered = as_export(index, stored.chars())) found.push_back(*offered);
+    const ElfSymbol entry = symbol(index);
+    if (const auto offered = as_export(index, entry, strings_.chars().substr(entry.name_offset, name.text.size())))
+      found.push_back(*offered);
   });
 }
 
@@ -195,7 +182,7 @@ std::optional<ElfSymbol> ElfSymbols::find_symbol(const SymbolName& name) const {
 std::vector<Export> ElfSymbols::exports() const {
   std::vector<Export> all;
   for (std::uint32_t index = std::max(first_hashed_, 1U), end = hashed_end(); index < end; ++index)
-    if (const auto offered = as_export(index, {})) all.push_back(*offered);
+    if (const auto offered = as_export(index, symbol(index), {})) all.push_back(*offered);
   return all;
 }
 
@@ -207,15 +194,16 @@ std::vector<Import> ElfSymbols::imports() const {
   // A library's undefined symbols lie below its hashed ones, which spares reading megabytes of definitions.
   // A program's may be hashed too, when their PLT entry serves as their address.
   const std::uint32_t end = !program && bucket_count_ != 0 && hashed_end() != 0 ? first_hashed_ : count();
+  all.reserve(std::min(first_hashed_, 4096U));
   for (std::uint32_t index = 1; index < end; ++index) {
     const ElfSymbol entry = symbol(index);
-    if (entry.section == elf::shn_undef && entry.binding != elf::stb_local) all.push_back(as_import(index));
+    if (entry.section == elf::shn_undef && entry.binding != elf::stb_local) all.push_back(as_import(index, entry));
   }
   if (!program) return all;
   const std::uint32_t copy = relocation_types_of(file_).copy;
   for (const ElfRelocation& relocation : relocations()) {
     if (relocation.type != copy) continue;
-    all.push_back(as_import(relocation.symbol));
+    all.push_back(as_import(relocation.symbol, symbol(relocation.symbol)));
     all.back().copied = true;
   }
   return all;
@@ -260,7 +248,7 @@ std::vector<Import> ElfSymbols::static_tls_uses() const {
   const RelocationTypes types = relocation_types_of(file_);
   for (const ElfRelocation& relocation : relocations())
     if (relocation.type == types.static_tls || relocation.type == types.other_static_tls)
-      all.push_back(relocation.symbol == 0 ? Import{} : as_import(relocation.symbol));
+      all.push_back(relocation.symbol == 0 ? Import{} : as_import(relocation.symbol, symbol(relocation.symbol)));
   return all;
 }
 

@@ -17,7 +17,18 @@ struct ElfSymbol {
 };
 
 // Entry `index` of a .dynsym or a .symtab.
-ElfSymbol read_elf_symbol(Bytes table, std::uint32_t index, bool wide);
+inline ElfSymbol read_elf_symbol(const Bytes& table, std::uint32_t index, bool wide) {
+  const std::uint64_t size = wide ? 24 : 16;
+  const Bytes entry = table.slice(index * size, size, "the symbol table");
+  const std::uint64_t info = wide ? 4 : 12;
+  return {.name_offset = entry.u32(0),
+          .binding = static_cast<std::uint8_t>(entry.u8(info) >> 4),
+          .type = static_cast<std::uint8_t>(entry.u8(info) & 15),
+          .visibility = static_cast<std::uint8_t>(entry.u8(info + 1) & 3),
+          .section = entry.u16(info + 2),
+          .value = wide ? entry.u64(8) : entry.u32(4),
+          .size = wide ? entry.u64(16) : entry.u32(8)};
+}
 
 struct ElfRelocation {
   std::uint32_t symbol = 0;
@@ -61,9 +72,9 @@ private:
   void each_named(const SymbolName& name, Visit visit) const;
   std::uint32_t sysv_word(std::uint64_t index) const;
   std::uint32_t hashed_end() const;
-  const Version& version_of(std::uint32_t index) const;
-  std::optional<Export> as_export(std::uint32_t index, std::string_view name) const;
-  Import as_import(std::uint32_t index) const;
+  const Version& version_of(std::uint16_t field) const;
+  std::optional<Export> as_export(std::uint32_t index, const ElfSymbol& entry, std::string_view name) const;
+  Import as_import(std::uint32_t index, const ElfSymbol& entry) const;
 
   const ElfFile& file_;
   bool wide_;

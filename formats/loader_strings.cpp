@@ -59,10 +59,7 @@ void note_string(std::string_view text, LoaderTraits& traits) {
     if (text[0] == telltale.text[0] && text.starts_with(telltale.text)) traits.*telltale.trait = true;
   if (text.ends_with("/ld.so.cache") && !contains(text, " ")) traits.cache_path = trailing_path(text);
   if (text.ends_with(".preload") && !contains(text, " ")) traits.preload_path = trailing_path(text);
-  for (const std::string_view list : {"x86-64-v4:", "power11:", "power10:", "z17:", "z16:", "z15:"})
-    if (traits.hwcaps_folders.empty() && text.ends_with(list[0] == 'x' ? "-v2" : list[0] == 'p' ? "power9" : "z13"))
-      if (const std::size_t at = text.find(list); at != std::string_view::npos)
-        traits.hwcaps_folders = words(text.substr(at), ":");
+  if (text.ends_with(":x86-64-v2")) traits.hwcaps_folders = words(text.substr(text.find("x86-64-v")), ":");
   if (text.starts_with("ld.so ")) traits.release = traits.release.empty() ? release_in(text) : traits.release;
   if (text.starts_with("musl libc (")) traits.family = LoaderTraits::Family::musl;
 }
@@ -76,8 +73,11 @@ LoaderTraits read_loader_traits(const ElfFile& file) {
     // The default folders are one run of strings that each begin and end with a slash.
     Strings run;
     while (!data.empty()) {
+      // Between the strings lie tables that are mostly zeros.
+      if (run.empty()) data.remove_prefix(std::min(data.find_first_not_of('\0'), data.size()));
       const std::string_view text = data.substr(0, data.find('\0'));
       data.remove_prefix(std::min(text.size() + 1, data.size()));
+      if (text.size() < 5 && run.empty()) continue;
       const std::string_view folder = text.ends_with('/') ? trailing_path(text) : std::string_view();
       if (folder.size() > 3 && (run.empty() ? contains(folder, "lib") : folder == text)) {
         run.emplace_back(folder.substr(0, folder.size() - 1));
@@ -86,7 +86,7 @@ LoaderTraits read_loader_traits(const ElfFile& file) {
       if (run.size() > traits.default_folders.size()) traits.default_folders = run;
       run.clear();
       if (text.size() >= 7) note_string(text, traits);
-      if (text.size() <= 6 && matches_glob("1.?.*", text)) musl_release = text;
+      if (text.size() <= 6 && text.starts_with("1.") && matches_glob("1.?.*", text)) musl_release = text;
     }
   }
   if (traits.family == LoaderTraits::Family::musl)
@@ -97,7 +97,7 @@ LoaderTraits read_loader_traits(const ElfFile& file) {
       std::ranges::any_of(constant_data(file), [](auto data) { return contains(data, "GLIBC_PRIVATE"); });
   if (glibc && !traits.default_folders.empty()) traits.family = LoaderTraits::Family::glibc;
   traits.guards_stack = compare_versions(traits.release, "2.41") >= 0;
-  traits.has_static_tls_tunable = !traits.release.empty() || !traits.hwcaps_folders.empty();
+  traits.has_static_tls_tunable = !traits.release.empty();
   return traits;
 }
 

@@ -34,7 +34,13 @@ bool Binary::needs_library(std::string_view name) const {
 
 SymbolName::SymbolName(std::string_view name) : text(name) {
   std::uint32_t hash = gnu_hash;
-  for (const char c : name) hash = hash * 33 + static_cast<std::uint8_t>(c);
+  const auto at = [&](std::size_t index) -> std::uint32_t { return static_cast<std::uint8_t>(name[index]); };
+  std::size_t index = 0;
+  // Four steps of `hash * 33 + byte` at once, since C++ names are long and each step waits for the one before.
+  for (; index + 4 <= name.size(); index += 4)
+    hash =
+        hash * (33 * 33 * 33 * 33) + (at(index) * 33 + at(index + 1)) * (33 * 33) + at(index + 2) * 33 + at(index + 3);
+  for (; index < name.size(); ++index) hash = hash * 33 + at(index);
   gnu_hash = hash;
 }
 

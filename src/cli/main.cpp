@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "src/cli/context.h"
+#include "src/host/shrinking_files.h"
 
 namespace ldcuda {
 
@@ -85,6 +86,7 @@ int run_verb(Strings typed) {
 
 int main(int count, char** values) {
   using namespace ldcuda;
+  exit_if_a_file_shrinks(exit_unanswered);
   try {
     const int status = run_verb(Strings(values + (count > 0 ? 1 : 0), values + count));
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;

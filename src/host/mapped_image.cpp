@@ -6,6 +6,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <mutex>
 
@@ -25,18 +26,22 @@ class Probed {
 public:
   template <typename Read>
   const Value* get(Read read) const {
-    std::call_once(once_, [&] {
+    // std::call_once would cost a system call for each file.
+    if (!done_.load(std::memory_order_acquire)) {
+      const std::scoped_lock lock(mutex_);
       try {
-        value_.emplace(read());
+        if (!done_) value_.emplace(read());
       } catch (const Malformed&) {
         value_.reset();
       }
-    });
+      done_.store(true, std::memory_order_release);
+    }
     return value_ ? &*value_ : nullptr;
   }
 
 private:
-  mutable std::once_flag once_;
+  mutable std::mutex mutex_;
+  mutable std::atomic<bool> done_ = false;
   mutable std::optional<Value> value_;
 };
 
@@ -158,6 +163,14 @@ private:
   LdSoCache cache_;
 };
 
+Mapping map_bytes(int descriptor, std::size_t size) {
+  if (size == 0) return {.access = Access::ok};
+  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (address == MAP_FAILED) return {};
+  const std::shared_ptr<void> owner(address, [size](void* start) { munmap(start, size); });
+  return {.access = Access::ok, .contents = {Bytes({static_cast<const char*>(address), size}), owner}};
+}
+
 MountLimits mount_limits_of(int descriptor) {
   struct statvfs mount{};
   if (fstatvfs(descriptor, &mount) != 0) return {};
@@ -173,19 +186,16 @@ MountLimits mount_limits_of(int descriptor) {
 Mapping map_descriptor(int descriptor) {
   struct stat status{};
   if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return {};
-  const auto size = static_cast<std::size_t>(status.st_size);
-  if (size == 0) return {.access = Access::ok};
-  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  if (address == MAP_FAILED) return {};
-  const std::shared_ptr<void> owner(address, [size](void* start) { munmap(start, size); });
-  return {.access = Access::ok, .contents = {Bytes({static_cast<const char*>(address), size}), owner}};
+  return map_bytes(descriptor, static_cast<std::size_t>(status.st_size));
 }
 
 Mapping map_file(const std::string& path, bool ask_mount_limits) {
   // The path may have become a FIFO or a terminal since it was looked at.
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   if (descriptor < 0) return {.access = access_for_errno(errno)};
-  Mapping mapping = map_descriptor(descriptor);
+  // The caller has seen a regular file, and on a network file system a second stat is a round trip.
+  const off_t size = lseek(descriptor, 0, SEEK_END);
+  Mapping mapping = size < 0 ? Mapping() : map_bytes(descriptor, static_cast<std::size_t>(size));
   if (ask_mount_limits) mapping.limits = mount_limits_of(descriptor);
   close(descriptor);
   return mapping;

@@ -81,6 +81,9 @@ public:
       }
     }
     repeatable_ = memo != nullptr;
+    likely_.clear();
+    for (const Search* need : needer.searches)
+      if (need->result) likely_.push_back(need->result);
     for (const Import& import : *imports) bind(needer, import);
     process_.symbols_bound += binding_.symbols;
     if (repeatable_) memo->note(*needer.image, std::move(binding_));
@@ -111,6 +114,8 @@ private:
     // In these two cases the order of the scope counts.
     if (expected && (!expected->binary().has_symbol_versions || process_.traits->version_binds_to_file))
       repeatable_ = false;
+    if (!need && offered_by_a_need(name)) return;
+
     unreadable_ = nullptr;
     for (const Object* object : scope_) {
       if (import.copied && object == &needer) continue;
@@ -136,6 +141,15 @@ private:
     fail(needer, import, Unmet::What::symbols);
   }
 
+  // A file takes most of its symbols from one or two of its own needs, so the last that served is asked first.
+  bool offered_by_a_need(const SymbolName& name) {
+    const auto found =
+        std::ranges::find_if(likely_, [&](const Object* object) { return offers(*object, name, nullptr); });
+    if (found == likely_.end()) return false;
+    std::rotate(likely_.begin(), found, found + 1);
+    return true;
+  }
+
   void fail(const Object& needer, const Import& import, Unmet::What what) {
     // Only a symbol that a relocation names is ever looked up.
     const Use use = needer.image->use_of(import);
@@ -155,6 +169,7 @@ private:
   bool lazy_;
   Symptoms& symptoms_;
   std::vector<const Object*> providers_;  // For each version need of the object at hand.
+  std::vector<const Object*> likely_;
   std::vector<Export> definitions_;
   const Object* unreadable_ = nullptr;
   BindingMemo::Binding binding_;  // Of the object at hand.
