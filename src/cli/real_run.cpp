@@ -42,7 +42,7 @@ Options verify_options() {
 }
 
 ProbeOptions probe_options_of(const Context& context, const Arguments& arguments, std::chrono::seconds usual_limit) {
-  for (const std::string_view option : {"root", "snapshot", "pid", "macos"})
+  for (const std::string_view option : {"root", "snapshot", "pid", "macos", "driver"})
     if (arguments.has(option))
       throw Refusal(formatted("--verify really loads the file here, so it cannot answer for --{}", option));
   ProbeOptions options{.time_limit =

@@ -3,7 +3,6 @@
 // The request is a list of words, given as arguments or, to the preloaded form, as numbered variables:
 //
 //   load=FILE, load-global=FILE   dlopen it with RTLD_NOW. A failure ends the run.
-//   try=FILE, try-global=FILE     The same, but the run goes on.
 //   driver=NAME                   Start the driver, and run the convolutions. Without it, no GPU is touched.
 //   runtime=NAME, cublas=NAME, cudnn=NAME
 //                                 Each may be repeated. The first that opens is taken.

@@ -9,25 +9,14 @@
 static bool asks_for(char** words, const char* key) { return next_value(&words, key) != NULL; }
 
 static bool load_targets(char** words) {
-  static const struct {
-    const char* key;
-    const char* step;
-    int flags;
-  } ways[] = {{"load", "load", RTLD_NOW},
-              {"load-global", "load", RTLD_NOW | RTLD_GLOBAL},
-              {"try", "try", RTLD_NOW},
-              {"try-global", "try", RTLD_NOW | RTLD_GLOBAL}};
   for (; *words; ++words) {
-    for (size_t way = 0; way < sizeof ways / sizeof *ways; ++way) {
-      char* alone[] = {*words, NULL};
-      char** rest = alone;
-      const char* file = next_value(&rest, ways[way].key);
-      if (!file) continue;
-      Library library = {0};
-      begin_step(ways[way].step, file);
-      open_file(&library, file, ways[way].flags);
-      if (!end_step() && strcmp(ways[way].step, "load") == 0) return false;
-    }
+    const bool global = strncmp(*words, "load-global=", strlen("load-global=")) == 0;
+    if (!global && strncmp(*words, "load=", strlen("load=")) != 0) continue;
+    const char* file = strchr(*words, '=') + 1;
+    Library library = {0};
+    begin_step("load", file);
+    open_file(&library, file, RTLD_NOW | (global ? RTLD_GLOBAL : RTLD_LOCAL));
+    if (!end_step()) return false;
   }
   return true;
 }

@@ -42,7 +42,7 @@ public:
 
   void judge_steps() {
     for (const ProbeStep& step : run_.transcript.steps()) {
-      if (step.kind == "start" || step.kind == "try" || step.kind == "load") continue;
+      if (step.kind == "start" || step.kind == "load") continue;
       const bool cut_short = run_.was_cut_short() && &step == &run_.transcript.steps().back();
       Check check = check_of(step);
       if (!check.path.empty()) check.path = tidy_path(plan_.process->machine.absolute(check.path));

@@ -26,7 +26,7 @@ bool stops_loading(const Process& process, const Symptom& symptom) {
 }
 
 bool is_loading_step(const ProbeStep& step) {
-  return step.kind == "start" || step.kind == "try" || step.kind == "load";
+  return step.kind == "start" || step.kind == "load";
 }
 
 // Every file of the model's must be there. More are no error of prediction: a constructor may open what it likes.
@@ -107,8 +107,7 @@ Loading loading_of(const Process& process, const Symptoms& symptoms) {
     const Object* object = search->result;
     const bool global = std::ranges::count(process.global_scope, object) != 0;
     // The loader would search for a bare name on the probe's behalf, not the program's.
-    loading.words.push_back(formatted("{}{}={}", !object || object == process.target ? "load" : "try",
-                                      global ? "-global" : "", object ? object->path : search->name));
+    loading.words.push_back(formatted("load{}={}", global ? "-global" : "", object ? object->path : search->name));
   }
   for (const Object* object : process.load_order)
     if (object != process.program && !object->late) loading.files.push_back(object);

@@ -56,7 +56,7 @@ Check check_of(const ProbeStep& step) {
 
 std::string activity_of(const ProbeStep& step) {
   if (step.kind == "start") return "loading";
-  if (step.kind == "load" || step.kind == "try") return "loading " + name_of(step.get("subject"));
+  if (step.kind == "load") return "loading " + name_of(step.get("subject"));
   if (step.kind == "driver") return "starting the driver";
   return (step.kind == "convolution" ? "running a " : "checking ") + name_of_step(step);
 }
