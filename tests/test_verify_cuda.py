@@ -147,7 +147,18 @@ def test_only_a_part_that_a_convolution_needs_is_an_error(stand_in, part, verdic
     report = verify_without_cache(stand_in, stand_in_env(stand_in))
     assert report["verdict"] == verdict
     assert f"libcudnn_{part}.so.9" in with_severity(report, "error", "warning")[0]["title"]
-    assert outcomes(report, "convolution") == ["passed" if verdict == "ok" else "skipped"]
+    assert ("failed" in outcomes(report, "part")) == (verdict == "fails")
+
+
+def test_no_gpu_skips_an_engine_that_is_linked_against_the_driver(stand_in):
+    compile_c(stand_in / "cudnn/libcudnn_engines_runtime_compiled.so.9", "", stand_in / "driver/libcuda.so.1")
+    shutil.rmtree(stand_in / "driver")
+    report = verify_without_cache(stand_in, stand_in_env(stand_in), "--no-gpu")
+    assert (report["verdict"], with_severity(report, "warning")) == ("ok", [])
+    assert outcomes(report, "part").count("skipped") == 1
+    report = verify_without_cache(stand_in, stand_in_env(stand_in))
+    assert "libcuda.so.1" in first_error(report)
+    assert len(with_severity(report, "error")) == 1, titles(report)
 
 
 def test_a_cudnn_off_the_path_gets_a_fix_that_was_tried(stand_in):

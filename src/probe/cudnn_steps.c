@@ -31,6 +31,9 @@ static const Part parts[] = {
     {9, true, "libcudnn_engines_runtime_compiled", NULL, NULL},
     {9, true, "libcudnn_heuristic", NULL, NULL},
     {9, false, "libcudnn_adv", "cudnnAdvVersionCheck", "cudnn_adv_infer_version"},
+    // Only later releases have these. They are shown if cuDNN has loaded them.
+    {9, false, "libcudnn_engines_tensor_ir", NULL, NULL},
+    {9, false, "libcudnn_ext", NULL, NULL},
 };
 enum { part_count = sizeof parts / sizeof *parts };
 
@@ -46,8 +49,7 @@ static int tell_release(Library* cudnn) {
   const size_t version = PREPARED(cudnn, cudnnGetVersion)();
   const size_t unit = version >= 90000 ? 10000 : 1000;
   tell("version", "%zu.%zu.%zu", version / unit, version % unit / 100, version % 100);
-  if (!prepare_call(cudnn, SYMBOL_OF(cudnnGetCudartVersion))) return 0;
-  tell("cuda", "%zu", PREPARED(cudnn, cudnnGetCudartVersion)() / 1000);
+  if (FIND(cudnn, cudnnGetCudartVersion)) tell("cuda", "%zu", FIND(cudnn, cudnnGetCudartVersion)() / 1000);
   return (int)(version / unit);
 }
 
@@ -89,21 +91,29 @@ static bool check_part(Library* cudnn, const Part* part) {
   return end_step();
 }
 
+// Returns whether a convolution is worth trying.
 static bool check_engines(Library* cudnn) {
   begin_step("engines", "");
   const int status = load_engines(cudnn);
   // A part that did not load is named by its own step, below. Some releases also look for parts that they do not ship.
   if (status != CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED) check_status(cudnn, status);
+  if (status == CUDNN_STATUS_SUCCESS) tell("content", "yes");
+  if (!end_step()) return false;
   const char* config = getenv("CUDNN_LIB_CONFIG");
   const bool jit_only = config && strcmp(config, "GRAPH_JIT_ONLY") == 0;
-  if (!end_step()) return false;
   bool whole = true;
   for (const Part* part = parts; part < parts + part_count; ++part)
-    if (!part->check && (!jit_only || mapped_file(part->stem)) && !check_part(cudnn, part)) whole = false;
-  return whole;
+    if (part->required && !part->check && (!jit_only || mapped_file(part->stem)) && !check_part(cudnn, part))
+      whole = false;
+  return whole || status == CUDNN_STATUS_SUCCESS;
 }
 
-bool start_cudnn(Library* cudnn, char** words, bool with_gpu, int* major) {
+// A cuDNN that was linked into one file has no such calls.
+static bool has_check(const Library* cudnn, const Part* part) {
+  return part->check && find_function(cudnn, part->check);
+}
+
+bool start_cudnn(Library* cudnn, char** words, bool with_gpu, int* major, bool* has_engines) {
   *cudnn = (Library){.api = "cudnn", .describe = describe_cudnn_error};
   // Without this, cuDNN 9 passes over an engine of another release in silence. With a GPU, the convolution shows it.
   if (!with_gpu) setenv("CUDNN_LIB_CONFIG", "FULL", 0);
@@ -111,11 +121,13 @@ bool start_cudnn(Library* cudnn, char** words, bool with_gpu, int* major) {
   if (open_first(cudnn, words)) *major = tell_release(cudnn);
   if (!end_step()) return false;
   for (const Part* part = parts; part < parts + part_count; ++part)
-    if (part->major == *major && part->required && part->check && !check_part(cudnn, part)) return false;
-  return (*major != 9 || check_engines(cudnn)) && check_descriptors(cudnn);
+    if (part->major == *major && part->required && has_check(cudnn, part) && !check_part(cudnn, part)) return false;
+  *has_engines = *major != 9 || !mapped_file("libcudnn_graph") || check_engines(cudnn);
+  return check_descriptors(cudnn);
 }
 
 void check_optional_parts(Library* cudnn, int major) {
   for (const Part* part = parts; part < parts + part_count; ++part)
-    if (part->major == major && !part->required) check_part(cudnn, part);
+    if (part->major == major && !part->required && (has_check(cudnn, part) || mapped_file(part->stem)))
+      check_part(cudnn, part);
 }

@@ -28,8 +28,9 @@ static void check_cuda(char** words) {
   if (asks_for(words, "runtime")) check_runtime(words, gpus > 0);
   if (asks_for(words, "cublas")) check_cublas(words);
   int major = 0;
-  if (!asks_for(words, "cudnn") || !start_cudnn(&cudnn, words, gpus > 0, &major)) return;
-  for (int ordinal = 0; ordinal < gpus; ++ordinal) convolve_on_gpu(&driver, &cudnn, ordinal);
+  bool has_engines = false;
+  if (!asks_for(words, "cudnn") || !start_cudnn(&cudnn, words, gpus > 0, &major, &has_engines)) return;
+  for (int ordinal = 0; has_engines && ordinal < gpus; ++ordinal) convolve_on_gpu(&driver, &cudnn, ordinal);
   // Last, because most releases abort when a part is missing.
   check_optional_parts(&cudnn, major);
 }

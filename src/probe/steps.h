@@ -11,7 +11,7 @@ int start_driver(Library* driver, char** words);
 void check_runtime(char** words, bool with_gpu);
 void check_cublas(char** words);
 // `major` is left alone if cuDNN does not open.
-bool start_cudnn(Library* cudnn, char** words, bool with_gpu, int* major);
+bool start_cudnn(Library* cudnn, char** words, bool with_gpu, int* major, bool* has_engines);
 void check_optional_parts(Library* cudnn, int major);
 bool check_descriptors(Library* cudnn);
 void convolve_on_gpu(Library* driver, Library* cudnn, int ordinal);

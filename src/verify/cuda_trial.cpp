@@ -48,6 +48,9 @@ public:
       if (!check.path.empty()) check.path = tidy_path(plan_.process->machine.absolute(check.path));
       if (step.passed() && !cut_short) {
         judge_success(step, check);
+      } else if (const std::string excuse = excuse_for(step); !excuse.empty()) {
+        check.outcome = Outcome::skipped;
+        check.detail = excuse;
       } else {
         judge_failure(step, check, cut_short && step.get("failure").empty());
       }
@@ -100,6 +103,21 @@ private:
                         {formatted("predicted {}, but {} was loaded", expected->path, check.path)}, Severity::warning);
       check.outcome = Outcome::warned;
     }
+  }
+
+  // Why an engine that is not loaded is no fault of the install. Empty if it is one.
+  std::string excuse_for(const ProbeStep& step) const {
+    if (step.get("failure") != "absent") return {};
+    const Process& process = *plan_.process;
+    const std::string& name = step.get("subject");
+    const auto is_driver = [](const std::string& file) { return name_of(file).starts_with("libcuda.so"); };
+    // Later releases of cuDNN 9 link an engine against the driver.
+    for (const Object& object : process.objects)
+      if (object.binary().soname == name && object.binary().needs_library("libcuda.so.1") &&
+          std::ranges::none_of(run_.transcript.files(), is_driver))
+        return "it loads only with the driver";
+    const bool sound = process.loaded(name) && predicted(Stage::cudnn).empty();
+    return sound && !said_in("engines", "content").empty() ? "cuDNN does not load it this early" : "";
   }
 
   // The predicted symptoms that would make this step fail in this way.

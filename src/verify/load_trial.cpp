@@ -25,9 +25,7 @@ bool stops_loading(const Process& process, const Symptom& symptom) {
   return refused && !refused->object->late;
 }
 
-bool is_loading_step(const ProbeStep& step) {
-  return step.kind == "start" || step.kind == "load";
-}
+bool is_loading_step(const ProbeStep& step) { return step.kind == "start" || step.kind == "load"; }
 
 // Every file of the model's must be there. More are no error of prediction: a constructor may open what it likes.
 Strings differences(const Machine& machine, const Loading& loading, const Strings& real, Strings& more) {
@@ -79,7 +77,9 @@ Trial try_loading(const Machine& machine, const Observer& model, const std::stri
   const Process* process = trial.predicted.processes.empty() ? nullptr : trial.predicted.processes.front().get();
   if (process && process->program && process->target == process->program && !process->program->binary().interpreter)
     return skip("it is linked statically, so there is nothing to load", false);
-  if (!process) return skip("no loader that ldcuda knows takes it", !has_error(trial.predicted.symptoms));
+  if ((!process || !process->traits) && has_error(trial.predicted.symptoms))
+    return skip("it cannot be handed to a loader", false);
+  if (!process) return skip("no loader that ldcuda knows takes it", true);
   if (const std::string obstacle = obstacle_to_probing(*process); !obstacle.empty())
     return skip(obstacle, !has_error(trial.predicted.symptoms));
 

@@ -7,7 +7,7 @@ namespace {
 
 std::string success_of(const ProbeStep& step) {
   if (step.kind == "driver") return counted(leading_number(step.get("gpus")).value_or(0), "GPU");
-  if (step.kind == "cudnn") return "built for CUDA " + step.get("cuda");
+  if (step.kind == "cudnn" && !step.get("cuda").empty()) return "built for CUDA " + step.get("cuda");
   if (step.kind == "engines") return "asked for, by finalizing a backend descriptor";
   if (step.kind == "descriptors") return "made, and the output's shape is right";
   if (step.kind == "convolution")
