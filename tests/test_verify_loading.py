@@ -86,7 +86,7 @@ def test_a_library_that_ends_the_process_is_named(with_constructor, folder, body
         CLOSES_EVERYTHING + 'for (int fd = 0; fd < 8; fd++) creat("own", 0600);',
         "int ends[2]; pipe(ends); dup2(ends[1], 3);",
         "fork(); fork();",
-        "static char much[1 << 20]; for (int i = 0; i < 6; i++) write(1, much, sizeof much), write(2, much, sizeof much);",
+        "static char much[1 << 20]; for (int i = 0; i < 12; i++) write(1 + i % 2, much, sizeof much);",
         'chdir("/");',
         'if (WEXITSTATUS(system("exit 7")) != 7) abort();',
     ],

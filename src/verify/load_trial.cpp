@@ -118,7 +118,6 @@ Loading loading_of(const Process& process, const Symptoms& symptoms) {
 
 bool judge_loading(Trial& trial, const Process& process, const Loading& loading, const ProbeRun& run,
                    const std::string& shown) {
-  const Object* target = process.target ? process.target : process.program;
   Check& check = trial.checks.emplace_back(Check{.step = "load", .name = shown});
   const ProbeStep* last = nullptr;
   Strings files;
@@ -144,11 +143,7 @@ bool judge_loading(Trial& trial, const Process& process, const Loading& loading,
   // A file that is cut short, for one, kills the loader. A constructor runs only once all is found and bound.
   if (!loading.errors.empty()) return false;
   if (cut_short) {
-    const bool in_dlopen = last && last->kind != "start";
-    add_cut_short(trial, run, last,
-                  in_dlopen                       ? last->get("subject")
-                  : process.program->path.empty() ? target->path
-                                                  : process.program->path);
+    add_cut_short(trial, run, last, last && last->kind == "load" ? last->get("subject") : process.program->path);
   } else {
     add_misprediction(trial, Misprediction::What::fails, shown, {"the loader said: " + refusal}, Severity::error);
   }

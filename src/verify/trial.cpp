@@ -115,6 +115,7 @@ void add_cut_short(Trial& trial, const ProbeRun& run, const ProbeStep* step, con
       end->loading = library;
     end->library = inner;
   }
+  if (end->library.empty()) end->library = "the probe";
   trial.unforeseen.push_back(std::move(end));
 }
 
