@@ -68,7 +68,9 @@ std::string describe(const Platform& platform) {
 std::string describe(const Binary& binary) {
   switch (binary.content) {
     case Content::elf: return describe_elf_file(binary);
-    case Content::macho: return "a Mach-O file, built for macOS";
+    case Content::macho:
+      return binary.damage == Damage::none ? "a Mach-O file, built for macOS"
+                                           : formatted("a damaged Mach-O file ({})", binary.damage_detail);
     case Content::windows: return "a Windows program or DLL";
     case Content::java_class: return "a Java class file";
     case Content::archive: return "a static archive (.a)";

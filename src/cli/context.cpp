@@ -7,6 +7,7 @@
 
 #include "src/cuda/tables.h"
 #include "src/host/running.h"
+#include "src/load/dyld.h"
 #include "src/report/json.h"
 
 namespace ldcuda {
@@ -54,6 +55,20 @@ std::string chosen_format(const Arguments& arguments, Strings formats) {
                           meant ? formatted("did you mean {}?", *meant) : "there are " + listing(formats)));
 }
 
+void apply_mac_facts(const Arguments& arguments, Machine& machine) {
+  if (arguments.has("macos")) {
+    machine.macos = parse_mach_version(arguments.value("macos")).value_or(0);
+    if (machine.macos < mach_version(10))
+      throw Refusal(formatted("--macos takes a version such as 10.13 or 14.5, not `{}`", arguments.value("macos")));
+  }
+  if (!arguments.has("arch")) return;
+  const Strings known{"arm64", "x86_64", "arm64e", "x86_64h", "i386"};
+  machine.mac_arch = arguments.value("arch") == "aarch64" ? "arm64" : replace_all(arguments.value("arch"), "-", "_");
+  if (!has(known, machine.mac_arch))
+    throw Refusal(
+        formatted("there is no Mac architecture `{}`; there are {}", arguments.value("arch"), listing(known, 5)));
+}
+
 void choose_machine(const Arguments& arguments, Context& context) {
   Strings given;
   for (const std::string_view option : {"root", "pid", "snapshot"})
@@ -75,6 +90,8 @@ Options machine_options() {
   return {{"env", Takes::many, "NAME=VALUE", "set a variable for the analysis; may be repeated"},
           {"driver", Takes::one, "VERSION", "the NVIDIA driver where it will run, such as 580.65.06"},
           {"gpu", Takes::many, "sm_XX", "the GPU where it will run, as sm_90, 9.0 or H100; may be repeated"},
+          {"macos", Takes::one, "VERSION", "the macOS where it will run, such as 14.5"},
+          {"arch", Takes::one, "arm64|x86_64", "the architecture of the process on a Mac"},
           {"root", Takes::one, "DIR", "answer for the file system in DIR, with an empty environment"},
           {"pid", Takes::one, "N", "answer for a running process: its variables, folder, root and libraries"}};
 }
@@ -94,6 +111,7 @@ Context context_of(const Arguments& arguments, const Strings& more_formats) {
   context.style = {.colour = isatty(STDOUT_FILENO) != 0 && own.get("NO_COLOR").empty() && own.get("TERM") != "dumb",
                    .verbose = arguments.has("verbose")};
   choose_machine(arguments, context);
+  apply_mac_facts(arguments, context.machine);
   apply_variables(arguments, context.machine.env);
   apply_hardware(arguments, context.machine);
   return context;
@@ -104,8 +122,10 @@ Target target_of(const Context& context, const Arguments& arguments, const std::
   const Machine& machine = context.machine;
   const bool own = machine.running && !machine.files->entry(machine.absolute(typed)).exists() &&
                    machine.files->entry(context.host.absolute(typed)).exists();
-  Target target{.path = locate_target(machine, own ? context.host.absolute(typed) : typed)};
+  Target target{.path = typed};
   if (arguments.has("loaded-by")) target.loaded_by = locate_program(context.machine, arguments.value("loaded-by"));
+  if (!is_dlopen_name(machine, typed, target.loaded_by))
+    target.path = locate_target(machine, own ? context.host.absolute(typed) : typed);
   return target;
 }
 

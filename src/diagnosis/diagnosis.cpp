@@ -5,6 +5,7 @@
 
 #include "src/fix/prover.h"
 #include "src/host/running.h"
+#include "src/load/dyld.h"
 #include "src/load/outline.h"
 
 namespace ldcuda {
@@ -45,6 +46,8 @@ Report diagnose(const Machine& machine, const Observer& question, const Diagnosi
 }
 
 Observation observe_target(const Machine& machine, const Target& target, const std::string& shown) {
+  if (const std::shared_ptr<Process> mac = load_dyld(machine, target))
+    return {mac->symptoms, mac->gaps, {mac}, dyld_summary(*mac, shown)};
   const std::shared_ptr<Process> process = load(machine, plan_for(machine, target));
   return {process->symptoms, process->gaps, {process}, summary_of(*process, shown)};
 }

@@ -66,7 +66,7 @@ std::optional<Fix> lasting_form(const Machine& machine, const Fix& proven) {
   Variables variables;
   for (const Edit& edit : proven.edits) {
     const auto* variable = std::get_if<SetVariable>(&edit);
-    if (!variable) return std::nullopt;
+    if (!variable || (variable->name.starts_with("DYLD_") && !machine.root.empty())) return std::nullopt;
     variables.push_back(*variable);
   }
   const Environment& env = machine.env;

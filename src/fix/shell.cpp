@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "src/fix/macho_edits.h"
 #include "src/fix/overlay_edits.h"
 #include "src/host/helpers.h"
 
@@ -20,11 +21,14 @@ void merge_patch(PatchBinary& first, const PatchBinary& later) {
   if (later.interpreter) first.interpreter = later.interpreter;
   first.clear_exec_stack |= later.clear_exec_stack;
   first.add_needed.insert(first.add_needed.begin(), later.add_needed.begin(), later.add_needed.end());
+  first.add_rpaths.insert(first.add_rpaths.end(), later.add_rpaths.begin(), later.add_rpaths.end());
+  first.sign |= later.sign;
 }
 
 // Removals and renames depend on their order, so a patch with one stays by itself.
 bool can_merge(const PatchBinary& first, const PatchBinary& later) {
-  return first.file == later.file && later.remove_needed.empty() && later.replace_needed.empty();
+  return first.file == later.file && later.remove_needed.empty() && later.replace_needed.empty() &&
+         later.remove_rpaths.empty() && !later.install_name;
 }
 
 Strings ldcuda_patch_flags(const PatchBinary& patch) {
@@ -38,6 +42,7 @@ Strings ldcuda_patch_flags(const PatchBinary& patch) {
   for (const auto& [from, to] : patch.replace_needed) flags.insert(flags.end(), {"--replace-needed", from + "=" + to});
   if (patch.interpreter) flags.insert(flags.end(), {"--set-interpreter", *patch.interpreter});
   if (patch.clear_exec_stack) flags.emplace_back("--clear-exec-stack");
+  for (std::string& flag : macho_patch_flags(patch)) flags.push_back(std::move(flag));
   return flags;
 }
 
@@ -75,6 +80,7 @@ public:
 
   void operator()(const SetVariable& edit) { lines_.push_back(as_shell(machine_, edit)); }
   void operator()(const MakeLink& edit) {
+    if (!machine_.files->status(parent_of(edit.path)).is_folder()) run({"mkdir", "-p", parent_of(outside(edit.path))});
     run({"ln", "-sfn", edit.target.starts_with('-') ? "./" + edit.target : edit.target, outside(edit.path)});
   }
   void operator()(const MoveAside& edit) {
@@ -112,6 +118,13 @@ public:
       command.push_back(file);
       run(command);
     };
+    const Image* image = machine_.files->open(edit.file).image;
+    if (const MachO* macho = image ? image->macho() : nullptr;
+        macho && (tools_.has_apples_tools || !tools_.ldcuda_can_patch)) {
+      possible_ &= tools_.has_apples_tools;
+      for (const Strings& call : apples_tool_calls(*macho, edit)) run_on_file(call, {});
+      return;
+    }
     if (tools_.ldcuda_can_patch) return run_on_file({tools_.ldcuda, "fix", "--yes"}, ldcuda_patch_flags(edit));
     possible_ &= tools_.has_patchelf;
     for (const Strings& call : patchelf_calls(edit)) run_on_file({"patchelf"}, call);
@@ -144,6 +157,7 @@ std::string describe_patch(const PatchBinary& patch) {
   for (const auto& [from, to] : patch.replace_needed) changes.push_back(formatted("need {} in place of {}", to, from));
   if (patch.interpreter) changes.push_back("set the interpreter to " + *patch.interpreter);
   if (patch.clear_exec_stack) changes.emplace_back("clear the request for an executable stack");
+  for (std::string& change : describe_macho_patch(patch)) changes.push_back(std::move(change));
   return formatted("in {}, {}", patch.file, listing(changes, changes.size()));
 }
 
@@ -151,7 +165,8 @@ std::string describe_patch(const PatchBinary& patch) {
 
 Toolbox toolbox_of(const Machine& host) {
   Toolbox tools{.ldcuda_can_patch = find_helper("patch").has_value(),
-                .has_patchelf = host.which("patchelf").has_value()};
+                .has_patchelf = host.which("patchelf").has_value(),
+                .has_apples_tools = host.which("install_name_tool") && host.which("codesign")};
   const auto on_path = host.which("ldcuda");
   if (const auto own = own_executable(); own && !(on_path && host.files->real_path(*on_path) == *own))
     tools.ldcuda = *own;

@@ -11,7 +11,8 @@ struct Toolbox {
   std::string ldcuda = "ldcuda";  // Its full path, if it is not on PATH.
   bool ldcuda_can_patch = false;  // The patch helper is installed.
   bool has_patchelf = false;
-  std::string ldconfig;  // Empty if there is none.
+  bool has_apples_tools = false;  // install_name_tool and codesign
+  std::string ldconfig;           // Empty if there is none.
 };
 
 // Looks at the machine that ldcuda itself runs on.

@@ -16,6 +16,8 @@
 #include "formats/identify.h"
 #include "formats/ld_so_cache.h"
 #include "formats/loader_strings.h"
+#include "formats/macho_file.h"
+#include "formats/tbd.h"
 
 namespace ldcuda {
 namespace {
@@ -48,9 +50,9 @@ private:
 class MappedImage final : public Image {
 public:
   explicit MappedImage(Contents contents) : contents_(std::move(contents)), binary_(identify(contents_.bytes)) {
-    if (!binary_.is_sound_elf()) return;
     try {
-      symbols_.emplace(elf_.emplace(contents_.bytes));
+      if (binary_.is_sound_elf()) symbols_.emplace(elf_.emplace(contents_.bytes));
+      if (binary_.content == Content::macho) macho_file_.emplace(contents_.bytes);
     } catch (const Malformed& error) {
       binary_.damage = Damage::bad_tables;
       binary_.damage_detail = error.what();
@@ -116,7 +118,47 @@ public:
 
   bool lacks_section_headers() const override { return elf_ && elf_->header().sections_offset == 0; }
 
+  const MachO* macho() const override {
+    if (const MachFile* file = macho_file()) return &file->facts();
+    return text_stub() ? &text_stub()->facts : nullptr;
+  }
+
+  const std::vector<MachImport>* macho_imports(std::size_t slice) const override {
+    return macho_file() ? slice_symbols(slice).imports.get([&] { return macho_file()->imports(slice); }) : nullptr;
+  }
+
+  const std::vector<MachExport>* macho_exports(std::size_t slice) const override {
+    if (macho_file()) return slice_symbols(slice).exports.get([&] { return macho_file()->exports(slice); });
+    return text_stub() ? &text_stub()->exports.at(slice) : nullptr;
+  }
+
+  bool macho_find(std::size_t slice, std::string_view name, std::optional<MachExport>& found) const override try {
+    if (!macho_file_ || !macho_file_->tables(slice).has_dyld_info) return Image::macho_find(slice, name, found);
+    found = macho_file_->find_in_trie(slice, name);
+    return true;
+  } catch (const Malformed&) {
+    return false;
+  }
+
 private:
+  struct SliceSymbols {
+    Probed<std::vector<MachImport>> imports;
+    Probed<std::vector<MachExport>> exports;
+  };
+
+  const MachFile* macho_file() const {
+    if (binary_.content == Content::archive) return macho_archive_.get([&] { return MachFile(contents_.bytes); });
+    return macho_file_ ? &*macho_file_ : nullptr;
+  }
+
+  const TextStub* text_stub() const {
+    return binary_.content != Content::text ? nullptr : text_stub_.get([&] { return read_tbd(contents_.bytes); });
+  }
+
+  const SliceSymbols& slice_symbols(std::size_t slice) const {
+    return slice_symbols_.get([&] { return std::vector<SliceSymbols>(macho()->slices.size()); })->at(slice);
+  }
+
   using Members = std::vector<Probed<std::unique_ptr<const Image>>>;
 
   const ElfFile& elf() const {
@@ -141,6 +183,10 @@ private:
   Probed<ObjectFile> object_file_;
   Probed<Archive> archive_;
   Probed<Members> members_;
+  std::optional<MachFile> macho_file_;
+  Probed<MachFile> macho_archive_;
+  Probed<TextStub> text_stub_;
+  Probed<std::vector<SliceSymbols>> slice_symbols_;
 };
 
 class MappedCache final : public LibraryCache {

@@ -66,4 +66,15 @@ struct Ld64Refusal final : Ld64Symptom {
   Family likely_family() const override { return Family::link_line; }
 };
 
+// The link passes, and dyld will not find a library of the result.
+struct Ld64ResultLacks final : Ld64Symptom {
+  std::string name;    // Its install name.
+  std::string linked;  // The file that the link took for it, if it is a direct one.
+  Strings evidence;
+
+  std::string key() const override { return "ld64 result " + dylib_tail(name); }
+  std::string summary() const override { return formatted("the link passes, but dyld will not find `{}`", name); }
+  Family likely_family() const override { return Family::not_searched; }
+};
+
 }  // namespace ldcuda

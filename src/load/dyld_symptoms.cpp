@@ -81,10 +81,9 @@ std::string DyldCaveat::summary() const {
       return formatted("`{}` is built for macOS {}, which is newer than this macOS{}", name, detail,
                        macos == 0 ? "" : " " + version_text(macos));
     case What::duplicate_rpath: return formatted("`{}` has a duplicate LC_RPATH `{}`", name, detail);
-    case What::cuda: return formatted("`{}` loads, but CUDA cannot reach a GPU on this Mac", name);
-    case What::judged_from_afar: break;
+    case What::cuda: break;
   }
-  return formatted("`{}` is built for macOS, and cannot be used on this machine", name);
+  return formatted("`{}` loads, but CUDA cannot reach a GPU on this Mac", name);
 }
 
 }  // namespace ldcuda

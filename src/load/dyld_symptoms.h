@@ -59,7 +59,8 @@ struct DylibNotLoaded final : DyldSymptom {
   std::string name;    // As it was asked for.
   std::string needer;  // "Referenced from"
   std::vector<DyldTry> tried;
-  bool no_rpaths = false;  // It is known that no file on the way has an LC_RPATH.
+  bool no_rpaths = false;    // It is known that no file on the way has an LC_RPATH.
+  std::string weak_but_for;  // The library is weak, but this symbol of it is not.
   const Search* search = nullptr;
 
   // The first try that failed in that way.
@@ -91,7 +92,7 @@ struct DyldSymbolsMissing final : DyldSymptom {
 
 // A file loads, and its user should know something all the same.
 struct DyldCaveat final : DyldSymptom {
-  enum class What : std::uint8_t { newer_macos, duplicate_rpath, cuda, judged_from_afar };
+  enum class What : std::uint8_t { newer_macos, duplicate_rpath, cuda };
 
   What what = What::newer_macos;
   std::string path;

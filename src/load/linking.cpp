@@ -40,14 +40,16 @@ Try& add_try(const Process& process, Search& search, const SearchList& list, con
   Try& attempt = search.trail.emplace_back(Try{list.step, list.owner, folder, process.machine.absolute(path)});
   const FileSystem& files = *process.machine.files;
   attempt.file = files.open(attempt.path);
-  // The plainest spelling that names the same folder. After a symlink, ".." cannot be folded away.
-  if (contains(attempt.path, "/./") || contains(attempt.path, "//")) attempt.path = tidy_path(attempt.path);
-  if (contains(attempt.path, "/../")) {
-    const Node written = files.status(parent_of(attempt.path));
-    const std::string folded = fold_path(attempt.path);
-    if (written.is_folder() && files.status(parent_of(folded)).id == written.id) attempt.path = folded;
-  }
+  attempt.path = plain_spelling(files, std::move(attempt.path));
   return attempt;
+}
+
+std::string plain_spelling(const FileSystem& files, std::string path) {
+  if (contains(path, "/./") || contains(path, "//")) path = tidy_path(path);
+  if (!contains(path, "/../")) return path;
+  const Node written = files.status(parent_of(path));
+  std::string folded = fold_path(path);
+  return written.is_folder() && files.status(parent_of(folded)).id == written.id ? folded : path;
 }
 
 void take_loaded(Search& search, Object& object) {

@@ -19,6 +19,8 @@ Search& begin_search(Process& process, const Object& needer, const std::string& 
 // Records a look at a file. The caller says how it ended.
 Try& add_try(const Process& process, Search& search, const SearchList& list, const SearchFolder* folder,
              const std::string& path);
+// The plainest path that names the same folder. After a symlink, ".." cannot be folded away.
+std::string plain_spelling(const FileSystem& files, std::string path);
 void take_loaded(Search& search, Object& object);
 // Tries the file that the machine supposes for this name. False if it supposes none.
 bool try_supposed(const Process& process, Search& search);

@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "src/host/described_image.h"
+#include "src/load/dyld.h"
 #include "src/load/in_process.h"
 #include "src/load/kernel.h"
 #include "src/load/linking.h"
@@ -239,6 +240,7 @@ Defect library_defect(const Process& process, const Opened& file) {
 }
 
 std::vector<Try> shadowed_copies(const Process& process, const Search& search) {
+  if (process.dyld) return dyld_shadows(process, search);
   Search rest{.name = search.name};
   if (!search.result || contains(search.name, "/") || search.result == process.interpreter) return {};
   std::vector<FileId> seen{search.result->id};

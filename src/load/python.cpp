@@ -115,7 +115,7 @@ std::string behind_shim(const Machine& machine, const std::string& path) {
 std::optional<Python> identify_python(const Machine& machine, const std::string& path) {
   Python python{.path = behind_shim(machine, path)};
   const Image* image = machine.files->open(python.path).image;
-  if (!image || !image->binary().is_sound_elf()) return std::nullopt;
+  if (!image || (!image->binary().is_sound_elf() && image->binary().content != Content::macho)) return std::nullopt;
   const std::string real = machine.files->real_path(python.path);
   const auto is_libpython = [](const Need& need) { return need.name.starts_with("libpython"); };
   if (!name_of(real).starts_with("python") && !name_of(python.path).starts_with("python") &&

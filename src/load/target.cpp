@@ -71,16 +71,16 @@ void choose_python(const Machine& machine, const std::string& path, const Image&
   plan.python_unknown = needed && !plan.python;
 }
 
-void check_python_abi(const std::string& path, Plan& plan) {
+}  // namespace
+
+void check_python_abi(const std::string& path, const std::optional<Python>& python, Symptoms& symptoms) {
   const std::string abi = extension_abi(name_of(path));
-  if (!plan.python || abi.empty() || plan.python->version.empty() || abi == plan.python->abi()) return;
-  auto& other = add_symptom<OtherPython>(plan.symptoms);
+  if (!python || abi.empty() || python->version.empty() || abi == python->abi()) return;
+  auto& other = add_symptom<OtherPython>(symptoms);
   other.extension = path;
   other.built_for = abi;
-  other.python = *plan.python;
+  other.python = *python;
 }
-
-}  // namespace
 
 bool is_built_for_musl(const Binary& binary) {
   return contains(binary.interpreter.value_or(""), "ld-musl-") ||
@@ -134,7 +134,7 @@ static Plan plan_from_start(const Machine& machine, const Target& target) {
     if (!can_run(machine, binary.platform)) return unusable_plan(target.path, file, UnusableFile::Why::other_processor);
     choose_python(machine, target.path, *file.image, plan);
   }
-  check_python_abi(target.path, plan);
+  check_python_abi(target.path, plan.python, plan.symptoms);
   if (!plan.program.empty()) return plan;
 
   plan.interpreter = usual_interpreter(machine, binary);

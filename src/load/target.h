@@ -21,6 +21,9 @@ std::string locate_program(const Machine& machine, const std::string& typed);
 // RTLD_NOW by `loaded_by`, by the Python that would import it, or else by the plainest of programs.
 Plan plan_for(const Machine& machine, const Target& target);
 
+// Adds a symptom if the module's name marks it for another Python.
+void check_python_abi(const std::string& path, const std::optional<Python>& python, Symptoms& symptoms);
+
 // Whether a binary was linked against musl, by the name that it has for the C library.
 bool is_built_for_musl(const Binary& binary);
 

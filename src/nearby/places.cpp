@@ -22,8 +22,8 @@ bool is_barren(std::string_view name) {
        {"include", "share", "doc", "docs", "man", "node_modules", "__pycache__", "CMakeFiles", "conda-meta",
         "site-packages", "dist-packages", "pkgs", "proc", "sys", "dev"})
     if (name == barren) return true;
-  return (name.starts_with('.') && name != ".libs" && name != ".venv") || name.ends_with("-info") ||
-         name.starts_with("python");
+  return (name.starts_with('.') && name != ".libs" && name != ".dylibs" && name != ".venv") ||
+         name.ends_with("-info") || name.starts_with("python");
 }
 
 bool names_an_install(std::string_view variable) {
@@ -61,7 +61,7 @@ Strings configured_folders(const Machine& machine, const std::string& file) {
 
 bool is_system_path(std::string_view path) {
   for (const std::string_view folder :
-       {"/usr", "/lib", "/lib32", "/lib64", "/bin", "/sbin", "/nix/store", "/gnu/store", "/snap"})
+       {"/usr", "/lib", "/lib32", "/lib64", "/bin", "/sbin", "/nix/store", "/gnu/store", "/snap", "/System"})
     if (is_under(path, folder)) return !is_under(path, "/usr/local") && !is_under(path, "/usr/src");
   return false;
 }
@@ -107,7 +107,7 @@ void Places::add_prefix(const std::string& prefix, const std::string& why) {
 void Places::add_site(const std::string& site) {
   if (!visited_.insert("site " + site).second) return;
   for (const std::string_view pattern :
-       {"nvidia/*/lib", "nvidia/*/*/lib", "*.libs", "*_libs", "*/lib", "*/lib64", "*/.libs", "*/libs"})
+       {"nvidia/*/lib", "nvidia/*/*/lib", "*.libs", "*_libs", "*/lib", "*/lib64", "*/.libs", "*/.dylibs", "*/libs"})
     add_pattern(join_path(site, pattern), "in a Python package");
 }
 
@@ -219,6 +219,17 @@ void Places::add_system(const Process* process) {
                   "/usr/lib/jvm/*/lib/server",
                   "/usr/local/nvidia/lib64",
                   "/run/opengl-driver/lib"};
+  if (process && process->dyld) {
+    prefixes.insert(prefixes.end(),
+                    {"/opt/homebrew/opt/*", "/usr/local/opt/*", "/opt/homebrew/Cellar/*/*", "/usr/local/Cellar/*/*",
+                     "/Developer/NVIDIA/*", "/Users/*", "/Users/*/*", "/Users/*/*/envs/*"});
+    folders.insert(folders.end(), {"/Library/Frameworks", "/Users/*/Library/Frameworks", "/opt/*/opt/gcc/lib/gcc/*",
+                                   "/usr/local/opt/gcc/lib/gcc/*", "/opt/local/lib/*", "/Users/*/Downloads/*",
+                                   "/Users/*/Downloads/*/lib"});
+    // A copied tree is small, and has its own idea of where things go.
+    if (!machine_.root.empty()) prefixes.insert(prefixes.end(), {"/*", "/*/*"});
+    if (!machine_.root.empty()) folders.insert(folders.end(), {"/*", "/*/*"});
+  }
   if (const std::string& home = machine_.env.get("HOME"); is_absolute(home)) {
     for (const std::string_view below : {"", ".local", "*", "*/envs/*", ".conda/envs/*"})
       prefixes.push_back(join_path(home, below));

@@ -36,6 +36,9 @@ std::string how_found(const Copy& copy) {
   if (copy.step == "ld_library_path") return "LD_LIBRARY_PATH";
   if (copy.step == "cache") return "ld.so.cache";
   if (copy.step == "default") return "default folder";
+  if (copy.step == "dyld_variable") return "DYLD_ variable";
+  if (copy.step == "dyld_fallback") return "fallback folder";
+  if (copy.step == "shared_cache") return "assumed in the shared cache";
   return copy.step;
 }
 

@@ -1,0 +1,58 @@
+#include "rules/support/mac_rule.h"
+
+namespace ldcuda::rules::dylib_not_installed {
+
+constexpr std::string_view docs = R"(A Mach-O library is needed, and no copy that would serve was found.
+
+ldcuda looked where dyld does, and then around the target, in the folders that variables name, in Python and conda
+environments, and in those of Homebrew, MacPorts and CUDA. A library under `/usr/lib` or `/System/Library` is never
+called missing, because from macOS 11 those exist only in the shared cache.)";
+
+static Proposal way_to_install(const DylibNotLoaded& missing) {
+  const std::string name = name_of(missing.name);
+  for (const std::string_view kegs :
+       {"/opt/homebrew/opt/", "/usr/local/opt/", "/opt/homebrew/Cellar/", "/usr/local/Cellar/"})
+    if (missing.name.starts_with(kegs))
+      return {"install it with Homebrew, on the Mac: brew install " +
+              shell_word(split(missing.name.substr(kegs.size()), "/").front())};
+  if (is_cuda_dylib(name)) return {formatted("install the macOS build that has {} from NVIDIA's archive", name)};
+  if (missing.name.starts_with("@loader_path/") || missing.name.starts_with("@executable_path/"))
+    return {formatted("install the package of {} again: it should bring {} with it", name_of(missing.needer), name)};
+  return {"install the package that has " + name};
+}
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const auto* missing = symptom.as<DylibNotLoaded>();
+  if (!missing) return;
+  const std::string name = name_of(missing->name);
+  const auto failed = failed_search(facts, symptom);
+  const bool afar = failed && failed->process.dyld->from_afar;
+  const std::string state =
+      failed && !afar && missing->severity == Severity::error ? "is not installed" : "is not found";
+  Finding finding{.title = formatted("`{}` {}", name, state),
+                  .evidence = dylib_evidence(*missing),
+                  .proposals = {way_to_install(*missing)},
+                  .cause = state,
+                  .subject = "`" + name + "`"};
+  if (is_cuda_dylib(name)) finding.evidence.push_back(cuda_on_macos_ended());
+  if (afar && is_absolute(missing->name))
+    finding.evidence.emplace_back(
+        "this machine is no Mac: on one that has that path, the library is found; --root takes a copy of its files");
+  if (failed) {
+    for (const std::string& copy : failed->near.lacking)
+      finding.evidence.push_back(copy + " would not serve: it lacks symbols");
+    finding.evidence = finding.evidence + idle_variables(failed->process);
+  }
+  if (missing->how == DylibNotLoaded::How::inserted && failed)
+    finding.proposals = {
+        {"take it out of DYLD_INSERT_LIBRARIES", {replaced(facts.env(), "DYLD_INSERT_LIBRARIES", missing->name)}}};
+  if (!missing->process && missing->name.starts_with("@rpath/") && !missing->needer.empty())
+    finding.proposals.push_back({formatted(
+        "if you have it, record its folder: install_name_tool -add_rpath FOLDER {0} && codesign --force --sign - {0}",
+        shell_word(missing->needer))});
+  out.add(std::move(finding));
+}
+
+extern const Rule rule{"dylib-not-installed", Family::not_installed, Rank::fallback, docs, check};
+
+}  // namespace ldcuda::rules::dylib_not_installed

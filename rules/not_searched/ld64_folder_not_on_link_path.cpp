@@ -1,0 +1,67 @@
+#include "rules/support/mac_rule.h"
+
+namespace ldcuda::rules::ld64_folder_not_on_link_path {
+
+constexpr std::string_view docs =
+    R"(Apple's link editor does not find a library, because its folder is not given with `-L` or `-F`.
+
+`-l` searches the `-L` folders, then `/usr/lib` and `/usr/local/lib` inside the SDK. It never searches `-rpath`,
+`DYLD_LIBRARY_PATH` or `/opt/homebrew/lib`. It wants `libNAME.tbd`, `.dylib`, `.so` or `.a`: `libNAME.5.dylib` does not
+count.)";
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const auto* missing = symptom.as<Ld64LibraryMissing>();
+  if (!missing) return;
+  const std::string flag = missing->framework ? "-F" : "-L";
+  if (!missing->has_files) {
+    for (const std::string& rpath : missing->rpaths) {
+      if (!is_absolute(rpath) || has(missing->folders, rpath)) continue;
+      return out.add(
+          {.title = formatted("`{}` finds nothing: {} is on -rpath, but not on {}", missing->option(), rpath, flag),
+           .evidence = {"-rpath and DYLD_LIBRARY_PATH serve only at run time; the link editor never searches them"},
+           .proposals = {{formatted("if the library is there, add {}{} to the link", flag, shell_word(rpath))}}});
+    }
+    return;
+  }
+  const Strings copies = linkable_copies(facts, *missing, missing->name, missing->framework);
+  if (copies.empty()) return;
+  const std::string& copy = copies.front();
+  const std::string folder = parent_of(missing->framework ? parent_of(copy) : copy);
+  const auto lists_it = [&](const Strings& folders) {
+    return std::ranges::any_of(folders, [&](const std::string& each) {
+      return facts.files().real_path(facts.machine().absolute(each)) == facts.files().real_path(folder);
+    });
+  };
+  Strings idle;
+  if (lists_it(missing->rpaths)) idle.emplace_back("-rpath");
+  for (const char* variable :
+       {"DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH", "DYLD_FRAMEWORK_PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH"})
+    if (lists_it(words(facts.env().get(variable), ":"))) idle.emplace_back(variable);
+  const bool versioned =
+      !missing->framework && dylib_stem(copy) + ".dylib" != name_of(copy) && copy.ends_with(".dylib");
+  const bool replaced_by_sdk = !missing->sdk.empty() && has(missing->folders, missing->sdk + folder);
+  Finding finding{
+      .title = versioned ? formatted("`{}` wants lib{}.dylib, and {} has only {}", missing->option(), missing->name,
+                                     folder, name_of(copy))
+                         : formatted("`{}` is in {}, which is not on {}", missing->option(), folder, flag),
+      .evidence = {copy + " would serve",
+                   idle.empty() ? ""
+                                : formatted("that folder is in {}, which the link editor never searches for a library",
+                                            listing(idle)),
+                   replaced_by_sdk
+                       ? formatted("with -syslibroot, {}{} takes the place of that folder", missing->sdk, folder)
+                       : "",
+                   missing->folders.empty() ? "" : "the link editor searched " + listing(missing->folders, 4)},
+      .cause = folder,
+      .subject = "`" + missing->option() + "`"};
+  for (const std::string& each : copies) finding.proposals.push_back(linking_from(facts, *missing, each, false));
+  Strings by_path = missing->command;
+  std::ranges::replace(by_path, missing->option(), copy);
+  finding.proposals.push_back(
+      {formatted("name {} in place of {}", copy, missing->option()), {ReplaceCommand{by_path}}});
+  out.add(std::move(finding));
+}
+
+extern const Rule rule{"ld64-folder-not-on-link-path", Family::not_searched, Rank::general, docs, check};
+
+}  // namespace ldcuda::rules::ld64_folder_not_on_link_path

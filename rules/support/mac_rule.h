@@ -1,0 +1,72 @@
+#pragma once
+
+// What a rule about dyld or ld64 includes. Their symptoms may come from a log, and then have no files behind them.
+#include <ldcuda/path.h>
+#include <ldcuda/rule.h>
+
+#include <algorithm>
+
+#include "rules/support/remedies.h"
+#include "rules/support/wording.h"
+#include "src/link/ld64_symptoms.h"
+#include "src/load/mac.h"
+#include "src/nearby/dylibs.h"
+
+namespace ldcuda {
+
+// A symptom's search, whether it found nothing or a library that lacks symbols.
+struct FailedSearch {
+  const Process& process;
+  const Search& search;
+  const NearbyDylibs& near;
+  Strings evidence;  // Who needs what.
+};
+// None without files at hand.
+std::optional<FailedSearch> failed_search(const Facts& facts, const Symptom& symptom);
+
+// A file that stands where a library or program is wanted, and cannot serve.
+struct BadFile : DyldTry {
+  std::string wanted;  // "`libfoo.dylib`", "`-lfoo`".
+  std::string arch;
+  Strings evidence;
+  Proposals ways;  // To a sound copy, if there is one.
+  const Process* process = nullptr;
+};
+// The one that a symptom of dyld or ld64 is due to, if it is bad in one of these ways.
+std::optional<BadFile> bad_file_of(const Facts& facts, const Symptom& symptom, std::initializer_list<Rejection> kinds);
+
+// Null unless the symptom is a library of which every try found nothing.
+const DylibNotLoaded* dylib_not_found(const Symptom& symptom);
+
+// Who needs the library, and where dyld looked.
+Strings dylib_evidence(const DylibNotLoaded& missing);
+Strings symbol_evidence(const DyldSymbolsMissing& missing);
+// "/opt/x/lib/libx.dylib (named by X_HOME) would serve".
+std::string would_serve(const DylibCopy& copy);
+std::string cuda_on_macos_ended();
+
+// The serving copy in one of the folders of a variable.
+const DylibCopy* copy_on(const FailedSearch& failed, const std::string& variable);
+// The variable of dyld's that this name is a slip for, or is Linux's word for.
+std::optional<std::string> meant_variable(const std::string& name);
+// Why this process sees no DYLD_ variable. Empty if it does.
+std::string why_variables_are_lost(const Process& process);
+// One line for each of the user's variables that does not reach dyld.
+Strings idle_variables(const Process& process);
+
+// Every way to make the search end at one of the copies: the most local first.
+Proposals ways_to_load(const FailedSearch& failed, const std::vector<DylibCopy>& copies);
+// The edit as a proposal, with the signing that it needs. Nothing if the file may not be edited, or has no room.
+Proposal editing_macho(const Process& process, const std::string& title, PatchBinary patch);
+
+// The files near a link that `-l` or `-framework` would take, were their folder searched.
+Strings linkable_copies(const Facts& facts, const Ld64Symptom& link, const std::string& name, bool framework);
+const Places& places_around(const Facts& facts, const Ld64Symptom& link);
+// The words that pass an option to the link editor through the link's command.
+Strings for_ld64(const Ld64Symptom& link, const Strings& option);
+// The command with the file's folder searched first or last, and with the run path that the file needs.
+Proposal linking_from(const Facts& facts, const Ld64Symptom& link, const std::string& file, bool first);
+// The command with more words at its end.
+Proposal linking_with(const Ld64Symptom& link, const Strings& more);
+
+}  // namespace ldcuda

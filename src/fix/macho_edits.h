@@ -1,0 +1,22 @@
+#pragma once
+
+#include <ldcuda/edit.h>
+#include <ldcuda/macho.h>
+
+#include "formats/bytes.h"
+
+// The Mach-O members of a PatchBinary, for each of those who carry it out.
+namespace ldcuda {
+
+// As `ldcuda fix` and the patch helper both spell them.
+Strings macho_patch_flags(const PatchBinary& patch);
+
+// Calls of install_name_tool and codesign, each still without the file's name.
+std::vector<Strings> apples_tool_calls(const MachO& file, const PatchBinary& patch);
+
+Strings describe_macho_patch(const PatchBinary& patch);
+
+// The first way in which the Mach-O file `after` is not `before` with the edit applied. None if it is exactly that.
+std::optional<std::string> fault_in_macho_patch(Bytes before, Bytes after, const PatchBinary& patch);
+
+}  // namespace ldcuda

@@ -1,0 +1,330 @@
+// Where dyld looks for a library. See dyld(1) and dlopen(3), and Loader.cpp and dyld2.cpp in dyld's source.
+//
+// A file records the path of each library, not just its name. DYLD_LIBRARY_PATH beats that path, and the fallback
+// folders come after it; both use only the last part. A path that starts with @rpath is tried under each LC_RPATH of
+// the needer, and then of the files above it: run paths are always inherited. A bad file never stops the search.
+#include <ldcuda/path.h>
+
+#include <algorithm>
+
+#include "src/host/described_image.h"
+#include "src/load/dyld.h"
+#include "src/load/linking.h"
+#include "src/load/mac.h"
+
+namespace ldcuda {
+namespace {
+
+// What follows the token, if the path starts with it.
+std::optional<std::string> after_token(const std::string& path, std::string_view token) {
+  if (!path.starts_with(token) || (path.size() > token.size() && path[token.size()] != '/')) return std::nullopt;
+  return path.substr(token.size());
+}
+
+// A build version with no SDK wraps round, and counts as the newest.
+bool sdk_is_at_least(const Slice& slice, MachVersion version) {
+  return slice.sdk >= version || (slice.sdk == 0 && slice.platform != 0);
+}
+
+class LeadList {
+public:
+  LeadList(const Process& process, const Search& search)
+      : process_(process),
+        dyld_(*process.dyld),
+        needer_(*search.needer),
+        name_(search.name),
+        tail_(dylib_tail(name_)),
+        framework_(contains(tail_, "/")) {}
+
+  std::vector<Lead> for_dependency() {
+    add_overrides();
+    add_name_itself();
+    if (dyld_.is_old() && name_.starts_with("@rpath/")) add_variable("LD_LIBRARY_PATH", Step::ld_library_path);
+    add_fallbacks();
+    return std::move(leads_);
+  }
+
+  std::vector<Lead> for_dlopen() {
+    const bool leaf = !contains(name_, "/"), relative = !is_absolute(name_) && !name_.starts_with('@');
+    const bool folder_first = dyld_.release >= mach_version(13);
+    if (leaf && dyld_.is_old()) add_variable("LD_LIBRARY_PATH", Step::ld_library_path);
+    add_overrides();
+    if (relative && !folder_first) add_rpaths("/" + name_);
+    add_name_itself();
+    if (relative && folder_first) add_rpaths("/" + name_);
+    if (leaf && (folder_first || (dyld_.is_old() && dyld_.is_restricted() && dyld_.release >= mach_version(10, 15))))
+      add({"/usr/lib/" + name_, Step::dyld_fallback, nullptr, "a default fallback"});
+    if (leaf || framework_) {
+      add_fallbacks();
+    } else if (!relative && !dyld_.is_old() && dyld_.release < mach_version(12, 3)) {
+      add_default_fallbacks();
+    }
+    return std::move(leads_);
+  }
+
+private:
+  void add(Lead lead) {
+    lead.forbidden |= !is_absolute(lead.path) && dyld_.guard != Dyld::Guard::none;
+    lead.path = process_.machine.absolute(lead.path);
+    for (const std::string& suffix : words(dyld_.env.get("DYLD_IMAGE_SUFFIX"), ":")) {
+      const std::size_t dot = lead.path.rfind('.');
+      leads_.push_back(lead);
+      leads_.back().path.insert(dot != std::string::npos && dot > lead.path.rfind('/') ? dot : lead.path.size(),
+                                suffix);
+    }
+    leads_.push_back(std::move(lead));
+  }
+
+  // An empty element is the root, not the working folder.
+  void add_variable(const std::string& variable, Step step) {
+    if (const std::string& list = dyld_.env.get(variable); !list.empty())
+      for (const std::string& folder : split(list, ":")) add({folder + "/" + tail_, step, nullptr, variable});
+  }
+
+  void add_overrides() { add_variable(framework_ ? "DYLD_FRAMEWORK_PATH" : "DYLD_LIBRARY_PATH", Step::dyld_variable); }
+
+  void add_default_fallbacks() {
+    for (const std::string& folder : default_fallbacks(process_, needer_, framework_))
+      add({join_path(folder, tail_), Step::dyld_fallback, nullptr, "a default fallback"});
+  }
+
+  void add_fallbacks() {
+    const std::string variable = framework_ ? "DYLD_FALLBACK_FRAMEWORK_PATH" : "DYLD_FALLBACK_LIBRARY_PATH";
+    dyld_.env.is_set(variable) ? add_variable(variable, Step::dyld_fallback) : add_default_fallbacks();
+  }
+
+  void add_expanded(Lead lead, const Object& holder) {
+    const Object& program = *process_.program;
+    if (const auto below_program = after_token(lead.path, "@executable_path")) {
+      if (program.origin.empty()) return;
+      lead.path = program.origin + *below_program;
+      lead.forbidden = dyld_.is_restricted();
+    } else if (const auto below_holder = after_token(lead.path, "@loader_path")) {
+      lead.path = holder.origin + *below_holder;
+      lead.forbidden = dyld_.is_restricted() && &holder == &program && lead.step == Step::rpath;
+    }
+    add(std::move(lead));
+  }
+
+  void add_rpaths(const std::string& rest) {
+    for (const Object* holder = &needer_; holder; holder = holder->parent)
+      for (const std::string& rpath : holder->slice->rpaths)
+        add_expanded({rpath + rest, Step::rpath, holder, formatted("the LC_RPATH {} of {}", rpath, holder->name())},
+                     *holder);
+  }
+
+  void add_name_itself() {
+    if (const auto rest = after_token(name_, "@rpath")) return add_rpaths(*rest);
+    // Old dyld tries the folder that the needer was opened in before the one that it really lies in.
+    if (const auto rest = after_token(name_, "@loader_path"); rest && dyld_.is_old() && !needer_.path.empty())
+      if (const std::string folder = parent_of(needer_.path); folder != needer_.origin)
+        add({folder + *rest, Step::path, nullptr, "its recorded path"});
+    add_expanded({name_, Step::path, nullptr, "its recorded path"}, needer_);
+  }
+
+  const Process& process_;
+  const Dyld& dyld_;
+  const Object& needer_;
+  const std::string& name_;
+  std::string tail_;
+  bool framework_;
+  std::vector<Lead> leads_;
+};
+
+std::optional<std::string> first_repeat(const Strings& names) {
+  Strings seen;
+  for (const std::string& name : names)
+    if (!add_unique(seen, name)) return name;
+  return std::nullopt;
+}
+
+// Policy.cpp. Each check holds from a release of macOS, for the files that were built with a new enough SDK.
+DyldTry judge_strictly(const Dyld& dyld, const std::string& path, const Slice& slice) {
+  const bool tahoe = dyld.release >= mach_version(16), program = slice.type == Slice::Type::program;
+  if (dyld.release < mach_version(15, 4) || (program && !tahoe)) return {path, Rejection::none};
+  if (const auto rpath = first_repeat(slice.rpaths);
+      rpath && sdk_is_at_least(slice, tahoe ? mach_version(16) : mach_version(15, 4)))
+    return {path, Rejection::duplicate_rpath, *rpath};
+  Strings names;
+  for (const Dylib& dylib : slice.dylibs) names.push_back(dylib.name);
+  if (const auto name = first_repeat(names); name && sdk_is_at_least(slice, mach_version(15)))
+    return {path, Rejection::duplicate_dylib, *name};
+  const bool lacks_uuid = !slice.has_uuid && sdk_is_at_least(slice, mach_version(program ? 16 : 12));
+  return {path, lacks_uuid ? Rejection::no_uuid : Rejection::none};
+}
+
+Rejection judge_signature(const Process& process, const Slice& slice) {
+  const bool validated = process.dyld->validates_libraries;
+  if (!slice.signature && (validated || slice.is_arm()))
+    return validated ? Rejection::other_team : Rejection::not_signed;
+  if (!slice.signature) return Rejection::none;
+  if (slice.signature->stale && (validated || slice.is_arm())) return Rejection::stale_signature;
+  if (!validated || slice.signature->by_apple || slice.type == Slice::Type::program) return Rejection::none;
+  const std::string& team = process.program->slice->signature->team;
+  return !team.empty() && team == slice.signature->team ? Rejection::none : Rejection::other_team;
+}
+
+DyldTry judge_version(const Process& process, const Search& search, const std::string& path, const Slice& slice) {
+  const Dyld& dyld = *process.dyld;
+  const bool checked = dyld.release < mach_version(10, 14) || (dyld.is_old() && slice.min_os < mach_version(10, 14));
+  for (const Dylib& asked : search.needer->slice->dylibs)
+    if (checked && asked.name == search.name && slice.id && slice.id->compatibility < asked.compatibility)
+      return {path, Rejection::incompatible_version,
+              formatted("version {}, where {} or later is required", version_text(slice.id->compatibility),
+                        version_text(asked.compatibility))};
+  return {path, Rejection::none};
+}
+
+// From macOS 11 the system's libraries are on no disk, and a copied tree seldom has those of an older one.
+bool is_in_cache(const Process& process, const Search& search, const std::string& path) {
+  if (!may_be_cached(path)) return false;
+  if (process.dyld->release < mach_version(11) && process.machine.files->status("/usr/lib/libSystem.B.dylib").exists())
+    return false;
+  return path == search.name || ships_with_macos(path);
+}
+
+Object& cached_object(Process& process, const std::string& path) {
+  if (const auto known = process.by_name.find(path); known != process.by_name.end()) return *known->second;
+  const Slice slice{.arch = process.dyld->arch, .type = Slice::Type::stub, .id = Dylib{path}};
+  const auto& image = process.dyld->made_up.emplace_back(
+      described_image({.binary = {.content = Content::macho}, .macho = MachO{.slices = {slice}}}));
+  return *(process.by_name[path] = &add_mach_object(process, path, {.image = image.get()}, 0));
+}
+
+// A library in DYLD_VERSIONED_LIBRARY_PATH replaces the one with its install name, if it is newer.
+void add_newer_version(const Process& process, const Search& search, std::vector<Lead>& leads) {
+  const std::string tail = dylib_tail(search.name);
+  const std::string variable = contains(tail, "/") ? "DYLD_VERSIONED_FRAMEWORK_PATH" : "DYLD_VERSIONED_LIBRARY_PATH";
+  const auto id_of = [&](const std::string& path) -> std::optional<Dylib> {
+    if (judge_dylib(process, search, path).why != Rejection::none) return std::nullopt;
+    const MachO& file = *process.machine.files->open(path).image->macho();
+    return file.slices[best_slice(file, process.dyld->arch).value_or(0)].id;
+  };
+  for (const std::string& folder : words(process.dyld->env.get(variable), ":")) {
+    const std::string path = process.machine.absolute(join_path(folder, tail));
+    const std::optional<Dylib> offered = id_of(path);
+    std::optional<Dylib> usual;
+    for (const Lead& lead : leads)
+      if (!usual) usual = id_of(lead.path);
+    if (offered && offered->name == search.name && (!usual || offered->current > usual->current))
+      leads.insert(leads.begin(), {path, Step::dyld_variable, nullptr, variable});
+  }
+}
+
+}  // namespace
+
+Strings default_fallbacks(const Process& process, const Object& needer, bool framework) {
+  const Dyld& dyld = *process.dyld;
+  if (dyld.release >= mach_version(13) && sdk_is_at_least(*needer.slice, mach_version(14))) return {};
+  Strings folders{framework ? "/System/Library/Frameworks" : "/usr/lib"};
+  if (dyld.is_restricted()) return dyld.is_old() ? Strings() : folders;
+  if (framework && dyld.is_old()) folders.insert(folders.begin(), "/Network/Library/Frameworks");
+  folders.insert(folders.begin(), framework ? "/Library/Frameworks" : "/usr/local/lib");
+  if (const std::string& home = dyld.env.get("HOME"); dyld.is_old() && !home.empty())
+    folders.insert(folders.begin(), join_path(home, framework ? "Library/Frameworks" : "lib"));
+  return folders;
+}
+
+std::vector<Lead> dyld_leads(const Process& process, const Search& search) {
+  LeadList list(process, search);
+  std::vector<Lead> leads = search.request == Request::dlopen ? list.for_dlopen() : list.for_dependency();
+  add_newer_version(process, search, leads);
+  for (Lead& lead : leads) lead.path = plain_spelling(*process.machine.files, lead.path);
+  return leads;
+}
+
+DyldTry judge_slice(const Process& process, const std::string& path, const Slice& slice) {
+  const Dyld& dyld = *process.dyld;
+  if (slice.unknown_command != 0 || (slice.chained_fixups && dyld.release < mach_version(10, 15)))
+    return {path, Rejection::unknown_command, version_text(slice.min_os)};
+  if (DyldTry strict = judge_strictly(dyld, path, slice); strict.why != Rejection::none) return strict;
+  return {path, judge_signature(process, slice)};
+}
+
+DyldTry judge_dylib(const Process& process, const Search& search, const std::string& path) {
+  DyldTry verdict = judge_format(process.machine, path, process.dyld->arch);
+  if (verdict.why != Rejection::none) return verdict;
+  const MachO& file = *process.machine.files->open(path).image->macho();
+  const Slice& slice = file.slices[best_slice(file, process.dyld->arch).value_or(0)];
+  if (file.wide_offsets && process.dyld->is_old())
+    return {path, Rejection::wrong_type, "a universal file with 64-bit offsets, which dyld reads only from macOS 12"};
+  if (slice.type != Slice::Type::dylib && (slice.type != Slice::Type::bundle || search.request != Request::dlopen))
+    return {path, Rejection::wrong_type, describe(slice.type)};
+  verdict = judge_slice(process, path, slice);
+  return verdict.why != Rejection::none ? verdict : judge_version(process, search, path, slice);
+}
+
+Object& add_mach_object(Process& process, const std::string& path, const Opened& file, std::size_t slice) {
+  Object& object = process.objects.emplace_back(
+      Object{.path = path, .image = file.image, .id = file.node.id, .slice = &file.image->macho()->slices[slice]});
+  if (file.node.exists()) {
+    object.origin = parent_of(process.machine.files->real_path(path));
+    process.by_id[object.id] = &object;
+  }
+  if (object.slice->id) process.by_soname.try_emplace(object.slice->id->name, &object);
+  // The run paths are kept as folders too, for the search near them when something is missing.
+  for (const std::string& rpath : object.slice->rpaths) {
+    const auto below_holder = after_token(rpath, "@loader_path"),
+               below_program = after_token(rpath, "@executable_path");
+    const std::string& program_folder = process.program ? process.program->origin : object.origin;
+    object.rpath.push_back({below_holder    ? object.origin + *below_holder
+                            : below_program ? program_folder + *below_program
+                                            : rpath,
+                            rpath});
+  }
+  process.load_order.push_back(&object);
+  return object;
+}
+
+void find_dylib(Process& process, Search& search) {
+  Dyld& dyld = *process.dyld;
+  std::vector<DyldTry>& tries = dyld.tries[&search];
+  if (search.name.starts_with("@rpath/") || (is_absolute(search.name) && !dyld.is_old()))
+    if (const auto loaded = process.by_soname.find(search.name); loaded != process.by_soname.end())
+      return take_loaded(search, *loaded->second);
+
+  for (const Lead& lead : dyld_leads(process, search)) {
+    const Opened file = process.machine.files->open(lead.path);
+    DyldTry& attempt = tries.emplace_back(judge_dylib(process, search, lead.path));
+    attempt.source = lead.source;
+    if (lead.forbidden && attempt.why != Rejection::absent)
+      attempt = {lead.path, Rejection::forbidden, "", lead.source};
+    // These two pass the search, and end the process afterwards.
+    if (attempt.why == Rejection::incompatible_version || attempt.why == Rejection::stale_signature) return;
+    const bool cached = attempt.why == Rejection::absent && is_in_cache(process, search, lead.path);
+    if (attempt.why != Rejection::none && !cached) continue;
+
+    attempt.why = Rejection::none;
+    const auto same = cached ? process.by_id.end() : process.by_id.find(file.node.id);
+    if (same != process.by_id.end()) return take_loaded(search, *same->second);
+    search.trail.push_back({.step = cached ? Step::shared_cache : lead.step,
+                            .owner = cached ? nullptr : lead.owner,
+                            .path = lead.path,
+                            .file = file,
+                            .end = Try::End::taken});
+    search.result =
+        cached ? &cached_object(process, lead.path)
+               : &add_mach_object(process, lead.path, file, best_slice(*file.image->macho(), dyld.arch).value_or(0));
+    if (!search.result->found_by) search.result->found_by = &search;
+    return;
+  }
+}
+
+std::vector<Try> dyld_shadows(const Process& process, const Search& search) {
+  std::vector<Try> copies;
+  if (!search.result) return copies;
+  std::vector<FileId> seen{search.result->id};
+  for (const Lead& lead : dyld_leads(process, search)) {
+    const Opened file = process.machine.files->open(lead.path);
+    if (!file.image && !is_cached(*search.result) && is_in_cache(process, search, lead.path) &&
+        std::ranges::count(copies, lead.path, &Try::path) == 0)
+      copies.push_back({.step = Step::shared_cache, .path = lead.path});
+    if (!file.image || lead.forbidden || std::ranges::count(seen, file.node.id) != 0) continue;
+    seen.push_back(file.node.id);
+    if (judge_dylib(process, search, lead.path).why == Rejection::none)
+      copies.push_back({.step = lead.step, .owner = lead.owner, .path = lead.path, .file = file});
+  }
+  return copies;
+}
+
+}  // namespace ldcuda

@@ -1,0 +1,145 @@
+// dyld deletes every DYLD_ variable from a process that System Integrity Protection covers, so no child of it sees
+// them either. /bin/sh and /usr/bin/env are such programs. A variable that a script exports itself does get through.
+#include "src/load/mac_launch.h"
+
+#include <ldcuda/path.h>
+
+#include <algorithm>
+
+#include "src/load/mac.h"
+#include "src/load/python.h"
+
+namespace ldcuda {
+namespace {
+
+bool is_variable_name(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+}
+
+// The words of one line of sh, with quotes removed and plain variables expanded.
+Strings script_words(std::string_view line, const Environment& env) {
+  Strings found{""};
+  char quote = 0;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const char c = line[at];
+    if (quote == 0 && (c == ' ' || c == '\t')) {
+      found.emplace_back();
+    } else if (quote == 0 && c == '#' && found.back().empty()) {
+      break;
+    } else if (c == quote || (quote == 0 && (c == '"' || c == '\''))) {
+      quote = quote == 0 ? c : '\0';
+    } else if (c == '$' && quote != '\'') {
+      const bool braced = line.substr(at).starts_with("${");
+      const std::size_t start = at + (braced ? 2 : 1);
+      std::size_t end = start;
+      while (end < line.size() && is_variable_name(line.substr(end, 1))) ++end;
+      found.back() += env.get(line.substr(start, end - start));
+      at = braced ? std::min(line.find('}', end), line.size()) : end - 1;
+    } else {
+      found.back() += c;
+    }
+  }
+  std::erase(found, "");
+  return found;
+}
+
+class Launcher {
+public:
+  Launcher(const Machine& machine, MachVersion macos) : machine_(machine), macos_(macos) {}
+
+  Launch follow(const std::string& path) {
+    constexpr int most_scripts = 8;
+    Launch launch{.program = path, .env = machine_.env};
+    for (int depth = 0; depth < most_scripts && !launch.ends_in_shell; ++depth) {
+      launch.program = behind_shim(machine_, launch.program);
+      const Image* image = machine_.files->open(launch.program).image;
+      if (!image || image->binary().content != Content::script) break;
+      // Unlike Linux, macOS splits the line at blanks.
+      const Strings line = words(image->binary().first_line.substr(2), " \t");
+      const std::string script = launch.program;
+      if (line.empty() || !start(launch, line, script)) break;
+      if (contains(" sh bash zsh dash ksh ", " " + name_of(launch.program) + " ")) read_script(launch, script);
+    }
+    return launch;
+  }
+
+private:
+  std::string locate(const Launch& launch, const std::string& word) const {
+    if (contains(word, "/")) return tidy_path(machine_.absolute(word));
+    Machine seen = machine_;
+    seen.env = launch.env;
+    const bool is_shell = word == "sh" || word == "bash" || word == "zsh";
+    return seen.which(word).value_or(word == "env" ? "/usr/bin/env" : is_shell ? "/bin/" + word : word);
+  }
+
+  bool is_linux_program(const std::string& path) const {
+    const Image* image = is_absolute(path) ? machine_.files->open(path).image : nullptr;
+    return image && image->binary().content == Content::elf;
+  }
+
+  void pass_through(Launch& launch, const std::string& script) const {
+    if (!is_protected(machine_.files->real_path(launch.program)) || macos_ < mach_version(10, 11)) return;
+    drop_dyld_variables(launch.env, macos_);
+    if (!launch.dropped_by.empty()) return;
+    launch.dropped_by = launch.program;
+    launch.script = script;
+  }
+
+  // Takes assignments, `exec` and `env` off a command. False if it starts nothing that a Mac runs.
+  bool start(Launch& launch, const Strings& command, const std::string& script) const {
+    for (const std::string& word : command) {
+      if (const std::size_t equals = word.find('=');
+          equals != std::string::npos && is_variable_name(word.substr(0, equals))) {
+        launch.env.set(word.substr(0, equals), word.substr(equals + 1));
+        add_unique(launch.own_variables, word.substr(0, equals));
+      } else if (word != "exec" && word != "export" && !word.starts_with('-')) {
+        launch.program = locate(launch, word);
+        if (is_linux_program(launch.program)) return false;
+        if (name_of(word) != "env") return true;
+        pass_through(launch, script);
+      }
+    }
+    return false;
+  }
+
+  // The program of a wrapper is the one that it `exec`s, or else the last that it starts.
+  void read_script(Launch& launch, const std::string& script) const {
+    pass_through(launch, script);
+    std::string text = machine_.files->text(script).value_or("");
+    for (const std::string_view form : {"$(dirname \"$0\")", "$(dirname $0)", "`dirname $0`", "${0%/*}"})
+      text = replace_all(text, form, parent_of(script));
+    Launch shell = launch;
+    launch.ends_in_shell = true;
+    for (const std::string& line : lines(replace_all(text, "\\\n", " "))) {
+      const Strings command = script_words(line, shell.env);
+      Launch child = shell;
+      if (!start(child, command, script)) {
+        if (child.program == shell.program) shell = child;
+        continue;
+      }
+      const Image* image = is_absolute(child.program) ? machine_.files->open(child.program).image : nullptr;
+      if (!image || (!image->macho() && image->binary().content != Content::script)) continue;
+      const bool replaces_shell = command.front() == "exec";
+      if (replaces_shell || launch.ends_in_shell || !is_protected(child.program)) launch = child;
+      if (replaces_shell) return;
+    }
+  }
+
+  const Machine& machine_;
+  MachVersion macos_;
+};
+
+}  // namespace
+
+Launch follow_launch(const Machine& machine, const std::string& path, MachVersion macos) {
+  return Launcher(machine, macos).follow(path);
+}
+
+void drop_dyld_variables(Environment& env, MachVersion macos) {
+  Strings names;
+  for (const auto& [name, value] : env.all())
+    if (name.starts_with("DYLD_") || (name == "LD_LIBRARY_PATH" && macos < mach_version(12))) names.push_back(name);
+  for (const std::string& name : names) env.unset(name);
+}
+
+}  // namespace ldcuda

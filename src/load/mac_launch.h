@@ -1,0 +1,23 @@
+#pragma once
+
+#include "src/host/machine.h"
+
+namespace ldcuda {
+
+// How a Mac gets from the file that the user starts to the binary that runs.
+struct Launch {
+  std::string program;         // It may be one of macOS's own, of which a copied tree has no file.
+  Environment env;             // As it reaches that program.
+  std::string script;          // The script that has `dropped_by` on its #! line.
+  std::string dropped_by;      // The protected program on the way that deleted the DYLD_ variables.
+  Strings own_variables;       // Those that a script on the way sets.
+  bool ends_in_shell = false;  // It is a shell script, and what that starts could not be told.
+};
+
+// Follows #! lines, `env`, and the plain lines of a shell script that set variables and start a program.
+Launch follow_launch(const Machine& machine, const std::string& path, MachVersion macos);
+
+// What dyld does to the environment of a restricted process. Old dyld also deletes LD_LIBRARY_PATH.
+void drop_dyld_variables(Environment& env, MachVersion macos);
+
+}  // namespace ldcuda
