@@ -10,7 +10,7 @@ On Apple silicon all code must be signed, ad hoc at least. A file that was edite
 
 static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
   const auto bad =
-      bad_file_of(facts, symptom, {Rejection::not_signed, Rejection::stale_signature, Rejection::quarantined});
+      bad_mac_file(facts, symptom, {Rejection::not_signed, Rejection::stale_signature, Rejection::quarantined});
   if (!bad) return;
   const std::string file = shell_word(bad->path);
   Finding finding{.title = formatted("{} {}", bad->path, describe(*bad)),

@@ -9,7 +9,7 @@ Two ad hoc signatures do not match each other. The program's maker can allow oth
 `com.apple.security.cs.disable-library-validation`.)";
 
 static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
-  const auto bad = bad_file_of(facts, symptom, {Rejection::other_team});
+  const auto bad = bad_mac_file(facts, symptom, {Rejection::other_team});
   if (!bad) return;
   const Object* program = bad->process ? bad->process->program : nullptr;
   const std::string team = program ? program->slice->signature->team : "";

@@ -8,7 +8,7 @@ constexpr std::string_view docs =
 dyld checks these from macOS 15.4, in files that were built with a new enough SDK. Older files with a duplicate run
 path have been refused too, so those get a warning.)";
 
-static Strings spare_copies(const Facts& facts, const BadFile& bad) {
+static Strings spare_copies(const Facts& facts, const BadMacFile& bad) {
   const MachO& file = *facts.files().open(bad.path).image->macho();
   Strings kept, spare;
   for (const std::string& rpath : file.slices[best_slice(file, bad.process->dyld->arch).value_or(0)].rpaths)
@@ -17,11 +17,11 @@ static Strings spare_copies(const Facts& facts, const BadFile& bad) {
 }
 
 static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
-  std::optional<BadFile> bad =
-      bad_file_of(facts, symptom, {Rejection::duplicate_rpath, Rejection::duplicate_dylib, Rejection::no_uuid});
+  std::optional<BadMacFile> bad =
+      bad_mac_file(facts, symptom, {Rejection::duplicate_rpath, Rejection::duplicate_dylib, Rejection::no_uuid});
   const auto* caveat = symptom.as<DyldCaveat>();
   if (caveat && caveat->what == DyldCaveat::What::duplicate_rpath)
-    bad = BadFile{{caveat->path, Rejection::duplicate_rpath, caveat->detail}, "", "", {}, {}, caveat->process};
+    bad = BadMacFile{{caveat->path, Rejection::duplicate_rpath, caveat->detail}, "", "", {}, {}, caveat->process};
   if (!bad) return;
   Proposal mend{bad->why == Rejection::no_uuid ? "link it again without -no_uuid"
                                                : "link it again, naming each library once"};

@@ -9,7 +9,7 @@ A program that is setuid, or that System Integrity Protection covers, may not us
 or `@loader_path` in its own run paths. One with the hardened runtime may not use relative paths. Absolute paths work.)";
 
 static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
-  const auto bad = bad_file_of(facts, symptom, {Rejection::forbidden});
+  const auto bad = bad_mac_file(facts, symptom, {Rejection::forbidden});
   if (!bad) return;
   out.add({.title = formatted(
                "{} is reached through a relative or @ path, which a restricted or hardened program may not use",

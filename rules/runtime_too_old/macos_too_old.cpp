@@ -25,7 +25,7 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
              .cause = "newer",
              .subject = "`" + name_of(path) + "`"});
   };
-  if (const auto bad = bad_file_of(facts, symptom, {Rejection::unknown_command}))
+  if (const auto bad = bad_mac_file(facts, symptom, {Rejection::unknown_command}))
     return add(
         bad->path, bad->detail,
         Strings{bad->path + " has a load command that this dyld does not know, such as chained fixups"} + bad->evidence,

@@ -12,14 +12,14 @@ const DyldTry* first_obstacle(const DylibNotLoaded& missing) {
   return found == missing.tried.end() ? nullptr : &*found;
 }
 
-std::optional<BadFile> bad_dylib(const Facts& facts, const DylibNotLoaded& missing) {
+std::optional<BadMacFile> bad_dylib(const Facts& facts, const DylibNotLoaded& missing) {
   const DyldTry* file = first_obstacle(missing);
   const auto failed = failed_search(facts, missing);
   if (!file && failed && failed->near.serving.empty() && !failed->near.unusable.empty() &&
       (failed->near.other_versions.empty() || failed->near.unusable.front().why != Rejection::linux_file))
     file = &failed->near.unusable.front();
   if (!file) return std::nullopt;
-  BadFile bad{*file, "`" + name_of(missing.name) + "`", missing.arch, dylib_evidence(missing), {}, missing.process};
+  BadMacFile bad{*file, "`" + name_of(missing.name) + "`", missing.arch, dylib_evidence(missing), {}, missing.process};
   if (!failed) return bad;
   if (!failed->near.serving.empty()) bad.evidence.push_back(would_serve(failed->near.serving.front()));
   bad.evidence = bad.evidence + idle_variables(failed->process);
@@ -27,9 +27,9 @@ std::optional<BadFile> bad_dylib(const Facts& facts, const DylibNotLoaded& missi
   return bad;
 }
 
-std::optional<BadFile> bad_link_input(const Facts& facts, const Ld64BadInput& input) {
+std::optional<BadMacFile> bad_link_input(const Facts& facts, const Ld64BadInput& input) {
   const std::string& word = input.file.source;
-  BadFile bad{input.file, "`" + (word.empty() ? name_of(input.file.path) : word) + "`", input.arch};
+  BadMacFile bad{input.file, "`" + (word.empty() ? name_of(input.file.path) : word) + "`", input.arch};
   const bool framework = word.starts_with("-framework ");
   if (framework || word.starts_with("-l")) {
     bad.evidence.push_back(formatted("`{}` stops at the first file of that name, and looks no further", word));
@@ -47,7 +47,7 @@ std::optional<BadFile> bad_link_input(const Facts& facts, const Ld64BadInput& in
   return bad;
 }
 
-std::optional<BadFile> bad_library_near_link(const Facts& facts, const Ld64LibraryMissing& missing) {
+std::optional<BadMacFile> bad_library_near_link(const Facts& facts, const Ld64LibraryMissing& missing) {
   if (!missing.has_files || missing.framework || !linkable_copies(facts, missing, missing.name, false).empty())
     return std::nullopt;
   const Places& places = places_around(facts, missing);
@@ -56,7 +56,7 @@ std::optional<BadFile> bad_library_near_link(const Facts& facts, const Ld64Libra
     files.push_back(judge_format(facts.machine(), file.path, missing.arch, true));
   for (DyldTry& build : linux_builds(facts, places, "lib" + missing.name)) files.push_back(std::move(build));
   if (files.empty()) return std::nullopt;
-  return BadFile{files.front(), "`" + missing.option() + "`", missing.arch, {missing.summary()}};
+  return BadMacFile{files.front(), "`" + missing.option() + "`", missing.arch, {missing.summary()}};
 }
 
 }  // namespace
@@ -71,8 +71,9 @@ std::optional<FailedSearch> failed_search(const Facts& facts, const Symptom& sym
                       symbol_evidence(*unmet)};
 }
 
-std::optional<BadFile> bad_file_of(const Facts& facts, const Symptom& symptom, std::initializer_list<Rejection> kinds) {
-  std::optional<BadFile> bad;
+std::optional<BadMacFile> bad_mac_file(const Facts& facts, const Symptom& symptom,
+                                       std::initializer_list<Rejection> kinds) {
+  std::optional<BadMacFile> bad;
   if (const auto* missing = symptom.as<DylibNotLoaded>()) bad = bad_dylib(facts, *missing);
   if (const auto* input = symptom.as<Ld64BadInput>()) bad = bad_link_input(facts, *input);
   if (const auto* library = symptom.as<Ld64LibraryMissing>()) bad = bad_library_near_link(facts, *library);

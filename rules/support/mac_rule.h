@@ -25,7 +25,7 @@ struct FailedSearch {
 std::optional<FailedSearch> failed_search(const Facts& facts, const Symptom& symptom);
 
 // A file that stands where a library or program is wanted, and cannot serve.
-struct BadFile : DyldTry {
+struct BadMacFile : DyldTry {
   std::string wanted;  // "`libfoo.dylib`", "`-lfoo`".
   std::string arch;
   Strings evidence;
@@ -33,7 +33,8 @@ struct BadFile : DyldTry {
   const Process* process = nullptr;
 };
 // The one that a symptom of dyld or ld64 is due to, if it is bad in one of these ways.
-std::optional<BadFile> bad_file_of(const Facts& facts, const Symptom& symptom, std::initializer_list<Rejection> kinds);
+std::optional<BadMacFile> bad_mac_file(const Facts& facts, const Symptom& symptom,
+                                       std::initializer_list<Rejection> kinds);
 
 // Null unless the symptom is a library of which every try found nothing.
 const DylibNotLoaded* dylib_not_found(const Symptom& symptom);

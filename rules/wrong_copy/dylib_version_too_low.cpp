@@ -9,7 +9,7 @@ dyld checks this up to macOS 10.13, and up to macOS 11 for libraries that were b
 ends the search, even if a newer copy comes later.)";
 
 static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
-  const auto bad = bad_file_of(facts, symptom, {Rejection::incompatible_version});
+  const auto bad = bad_mac_file(facts, symptom, {Rejection::incompatible_version});
   if (!bad) return;
   out.add(
       {.title = formatted("{} is too old: it {}", bad->path, describe(*bad)),

@@ -8,7 +8,7 @@ macOS loads only Mach-O files, whose libraries are named like `libcudnn.5.dylib`
 Linux, and no renaming or symlink makes it load.)";
 
 static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
-  const auto bad = bad_file_of(facts, symptom, {Rejection::linux_file});
+  const auto bad = bad_mac_file(facts, symptom, {Rejection::linux_file});
   if (!bad) return;
   const bool cuda = is_cuda_dylib(bad->path);
   out.add(

@@ -8,7 +8,7 @@ The program's slice fixes the architecture of every library: Rosetta never mixes
 Apple silicon, Homebrew in `/usr/local` is for x86_64 and Homebrew in `/opt/homebrew` is for arm64.)";
 
 static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
-  const auto bad = bad_file_of(facts, symptom, {Rejection::wrong_architecture});
+  const auto bad = bad_mac_file(facts, symptom, {Rejection::wrong_architecture});
   if (!bad) return;
   const std::string need = bad->arch.empty() ? "this architecture" : bad->arch;
   const bool link = symptom.as<Ld64Symptom>() != nullptr;

@@ -8,9 +8,9 @@ It may be text, a Git LFS pointer, a download that was cut short, a library for 
 a bundle can be opened but not linked, and a `.tbd` stub or an archive can be linked but not loaded.)";
 
 static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
-  const auto bad = bad_file_of(facts, symptom,
-                               {Rejection::not_macho, Rejection::damaged, Rejection::wrong_platform,
-                                Rejection::wrong_type, Rejection::unreadable, Rejection::not_executable});
+  const auto bad = bad_mac_file(facts, symptom,
+                                {Rejection::not_macho, Rejection::damaged, Rejection::wrong_platform,
+                                 Rejection::wrong_type, Rejection::unreadable, Rejection::not_executable});
   if (!bad) return;
   Proposal mend{formatted("install or download {} again, in its build for macOS", name_of(bad->path))};
   if (bad->why == Rejection::wrong_type) mend.title = "use a library that was linked with -dynamiclib in its place";

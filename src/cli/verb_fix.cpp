@@ -61,6 +61,10 @@ Edits stated_edits(const Arguments& arguments, const std::string& file) {
   }
   if (arguments.has("set-interpreter")) patch.interpreter = arguments.value("set-interpreter");
   patch.clear_exec_stack = arguments.has("clear-exec-stack");
+  patch.remove_rpaths = arguments.values("delete-rpath");
+  patch.add_rpaths = arguments.values("add-rpath");
+  if (arguments.has("set-install-name")) patch.install_name = arguments.value("set-install-name");
+  patch.sign = arguments.has("sign");
   return {patch};
 }
 
@@ -74,6 +78,10 @@ Options edit_options() {
           {"replace-needed", Takes::many, "OLD=NEW", "need another in its place"},
           {"set-interpreter", Takes::one, "PATH", "start through this loader"},
           {"clear-exec-stack", Takes::nothing, "", "ask for no executable stack"},
+          {"add-rpath", Takes::many, "FOLDER", "Mach-O: add an LC_RPATH"},
+          {"delete-rpath", Takes::many, "FOLDER", "Mach-O: remove one LC_RPATH"},
+          {"set-install-name", Takes::one, "NAME", "Mach-O: set the name that later links record for a library"},
+          {"sign", Takes::nothing, "", "Mach-O: sign ad hoc"},
           {"set-first-line", Takes::one, "LINE", "give a script this #! line"},
           {"unix-line-ends", Takes::nothing, "", "take the carriage returns off a script's lines"}};
 }
@@ -93,12 +101,24 @@ Edits proven_edits(const Report& report) {
   return {};
 }
 
+// An ad hoc signature is renewed with the edit. One with an identity cannot be.
+void tell_of_signature(const Context& context, const Edit& edit) {
+  const auto* patch = std::get_if<PatchBinary>(&edit);
+  const Image* image = patch ? context.machine.files->open(patch->file).image : nullptr;
+  if (!image || !image->macho()) return;
+  for (const Slice& slice : patched(*image->macho(), *patch).slices)
+    if (slice.signature ? slice.signature->stale : slice.is_arm())
+      return tell(context, formatted("{} must be signed again on a Mac: codesign --force --sign IDENTITY {}",
+                                     patch->file, shell_word(patch->file)));
+}
+
 void make_edits(const Context& context, const std::string& real_target, const Edits& edits) {
   std::string journal = journal_path(real_target);
   UndoSteps steps = read_journal(context.host, journal);
   const bool can_write_beside = context.host.user.may(context.host.files->status(parent_of(real_target)), 3);
   std::string undone_by = real_target;
   for (const Edit& edit : edits) {
+    tell_of_signature(context, edit);
     for (UndoStep& step : carry_out(context.machine.root, edit)) steps.push_back(std::move(step));
     if (!can_write_beside) journal = journal_path(undone_by = steps.front().path);
     // The target's own backup says all that there is to undo.

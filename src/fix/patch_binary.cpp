@@ -3,6 +3,7 @@
 #include <ldcuda/refusal.h>
 
 #include "formats/identify.h"
+#include "src/fix/macho_edits.h"
 #include "src/fix/patch_check.h"
 #include "src/host/child_process.h"
 #include "src/host/helpers.h"
@@ -22,6 +23,7 @@ Strings helper_arguments(const std::string& input, const PatchBinary& edit) {
   for (const std::string& name : edit.add_needed) add({"--add-needed", name});
   if (edit.interpreter) add({"--interpreter", *edit.interpreter});
   if (edit.clear_exec_stack) add({"--clear-exec-stack"});
+  for (const std::string& flag : macho_patch_flags(edit)) add({flag});
   return arguments;
 }
 
@@ -38,8 +40,14 @@ void patch_binary(const PatchBinary& edit, const std::string& helper) {
     return Refusal(formatted("cannot change {}: {}", edit.file, reason));
   };
   FileReplacement replacement(edit.file);
-  if (const Binary binary = identify(replacement.old_content()); !binary.is_sound_elf())
-    throw refusal("it is " + describe(binary));
+  const Binary binary = identify(replacement.old_content());
+  const bool macho = binary.content == Content::macho;
+  if (!macho && !binary.is_sound_elf()) throw refusal("it is " + describe(binary));
+  if (!macho && !macho_patch_flags(edit).empty())
+    throw refusal(macho_patch_flags(edit).front() + " is for Mach-O files, and this is an ELF file");
+  if (macho && (edit.run_path || edit.interpreter || edit.clear_exec_stack || !edit.add_needed.empty() ||
+                !edit.remove_needed.empty()))
+    throw refusal("a Mach-O file takes --add-rpath, --delete-rpath, --replace-needed, --set-install-name and --sign");
 
   // With no environment, the variables that are under diagnosis cannot stop the helper.
   const ChildResult result = run_child({.program = helper,
@@ -48,7 +56,7 @@ void patch_binary(const PatchBinary& edit, const std::string& helper) {
   if (!result.succeeded()) throw refusal(reason_for_failure(result));
 
   const Contents edited = replacement.new_content();
-  if (const auto fault = fault_in_patch(replacement.old_content(), edited.bytes, edit))
+  if (const auto fault = (macho ? fault_in_macho_patch : fault_in_patch)(replacement.old_content(), edited.bytes, edit))
     throw refusal(formatted("the edited copy failed its check ({}), so the file was left as it is", *fault));
   if (edited.bytes.chars() != replacement.old_content().chars()) replacement.commit();
 }

@@ -1,5 +1,6 @@
 // libexec/ldcuda/patch: writes an edited copy of a binary. `ldcuda fix` checks the copy and puts it in place.
 #include <LIEF/ELF/utils.hpp>
+#include <LIEF/MachO/utils.hpp>
 #include <LIEF/logging.hpp>
 #include <csignal>
 #include <cstdio>
@@ -10,6 +11,7 @@
 #include <string_view>
 
 #include "src/patch/elf_tables.h"
+#include "src/patch/macho_edit.h"
 #include "src/patch/request.h"
 #include "src/patch/rewrite.h"
 
@@ -24,6 +26,8 @@ Writes an edited copy of INPUT to OUTPUT, or to standard output if that is "-" a
   --replace-needed OLD NEW
   --interpreter PATH
   --clear-exec-stack
+For Mach-O, with --replace-needed:
+  --delete-rpath PATH | --add-rpath PATH | --set-install-name NAME | --sign
 )";
 
 struct WrongUsage : std::runtime_error {
@@ -64,6 +68,12 @@ Request parse_arguments(std::span<char*> arguments) {
       request.interpreter = value();
     } else if (option == "--clear-exec-stack") {
       request.clear_exec_stack = true;
+    } else if (option == "--delete-rpath" || option == "--add-rpath") {
+      (option == "--add-rpath" ? request.add_rpaths : request.remove_rpaths).push_back(value());
+    } else if (option == "--set-install-name") {
+      request.install_name = value();
+    } else if (option == "--sign") {
+      request.sign = true;
     } else {
       throw WrongUsage("there is no option " + option);
     }
@@ -74,6 +84,7 @@ Request parse_arguments(std::span<char*> arguments) {
 Rewrite plan(const Request& request) {
   if (!std::filesystem::is_regular_file(request.input) || !std::ifstream(request.input))
     throw std::runtime_error("it is not a file that can be read");
+  if (LIEF::MachO::is_macho(request.input)) return edit_macho(request);
   if (!LIEF::ELF::is_elf(request.input)) throw std::runtime_error("it is not an ELF file");
   const ElfTables original = read_elf(request.input);
   ElfTables edited = edit_elf(original, request);

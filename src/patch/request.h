@@ -24,6 +24,12 @@ struct Request {
   std::vector<std::string> add_needed;
   std::optional<std::string> interpreter;
   bool clear_exec_stack = false;
+
+  // For Mach-O, with `replace_needed`.
+  std::vector<std::string> remove_rpaths;
+  std::vector<std::string> add_rpaths;
+  std::optional<std::string> install_name;
+  bool sign = false;
 };
 
 }  // namespace ldcuda::patch
