@@ -14,9 +14,13 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
   if (!failed || failed->near.serving.empty()) return;
   const DylibCopy& copy = failed->near.serving.front();
   const std::string name = name_of(missing->name);
+  const bool lost_fallback = copy.folder == "/usr/local/lib" && !failed->process.dyld->is_restricted() &&
+                             default_fallbacks(failed->process, *failed->search.needer, false).empty();
+  const std::string why =
+      lost_fallback ? "/usr/local/lib is no fallback for a file that was built with the SDK of macOS 14 or later" : "";
   out.add({.title = copy.misnamed ? formatted("`{}` is there as {}, with no symlink of that name", name, copy.path)
                                   : formatted("`{}` is in {}, where dyld does not look", name, copy.folder),
-           .evidence = failed->evidence + Strings{would_serve(copy)} + idle_variables(failed->process),
+           .evidence = failed->evidence + Strings{would_serve(copy), why} + idle_variables(failed->process),
            .proposals = ways_to_load(*failed, failed->near.serving),
            .cause = copy.folder,
            .subject = "`" + name + "`"});

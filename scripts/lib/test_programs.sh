@@ -1,7 +1,7 @@
 # Installs what the tests run besides ldcuda: Python, old glibc loaders, and the programs of environments/programs.table.
 
 need_test_programs() {
-  need_environment python glibc-2.12 glibc-2.17 glibc-2.28 glibc-2.34 glibc-2.39 glibc-aarch64
+  need_environment python ld64 glibc-2.12 glibc-2.17 glibc-2.28 glibc-2.34 glibc-2.39 glibc-aarch64
   local sign conda debian
   local -a from_distribution=()
   while read -r sign conda debian; do
