@@ -205,11 +205,11 @@ void add_caveats(Process& process) {
     const Slice& slice = *object->slice;
     if (dyld.macos != 0 && slice.min_os > dyld.macos)
       add(DyldCaveat::What::newer_macos, Severity::warning, *object, version_text(slice.min_os));
-    // Files from older SDKs were refused too in practice, whatever dyld's source says.
+    // By dyld's source a file from an older SDK loads, and most do. Some have been refused all the same.
     const auto is_repeated = [&](const std::string& rpath) { return std::ranges::count(slice.rpaths, rpath) > 1; };
     if (const auto rpath = std::ranges::find_if(slice.rpaths, is_repeated);
         rpath != slice.rpaths.end() && dyld.release >= mach_version(15, 4))
-      add(DyldCaveat::What::duplicate_rpath, Severity::warning, *object, *rpath);
+      add(DyldCaveat::What::duplicate_rpath, dyld.macos == 0 ? Severity::note : Severity::warning, *object, *rpath);
     if (is_cuda_dylib(object->path) && !std::exchange(cuda_noted, true))
       add(DyldCaveat::What::cuda, Severity::note, *object, "");
   }

@@ -17,6 +17,8 @@ bool starts_with_any(std::string_view symbol, std::initializer_list<std::string_
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return symbol.starts_with(prefix); });
 }
 
+bool is_pythons(std::string_view symbol) { return symbol.starts_with('_') && is_python_symbol(symbol.substr(1)); }
+
 bool is_never_apples(std::string_view symbol) {
   return starts_with_any(symbol, {"___kmpc_", "_omp_", "_GOMP_", "__gfortran_", "_MPI_", "_cuda", "___cuda", "_cudnn",
                                   "_cublas", "_Py", "__Py", "__ZN2at", "__ZN3c10", "__ZNK3c10", "__ZN5torch"});
@@ -37,6 +39,7 @@ public:
     if (!imports) return damaged(object, "its table of imports cannot be read");
     std::map<int, std::vector<const MachImport*>> missing;
     Strings unjudged;
+    bool needs_python = false;
     for (const MachImport& import : *imports) {
       // C++'s weak definitions are merged, and need not exist.
       if (import.ordinal == MachImport::weak_definition) continue;
@@ -48,12 +51,18 @@ public:
       process_.symbols_bound += result == Definition::found ? 1 : 0;
       if (import.weak || result == Definition::found) continue;
       if (result == Definition::absent) missing[ordinal].push_back(&import);
-      if (result == Definition::unknown && ordinal < 0 && object.slice->two_level) unjudged.push_back(import.name);
+      if (result != Definition::unknown || ordinal >= 0) continue;
+      if (!is_pythons(import.name)) unjudged.push_back(import.name);
+      needs_python |= is_pythons(import.name);
     }
     for (const auto& [ordinal, names] : missing) report(object, ordinal, names);
+    if (needs_python)
+      add_gap(process_.gaps, {"Python for macOS", "is not at hand, so its own symbols are not checked"});
     if (!unjudged.empty() && &object == process_.target)
-      add_gap(process_.gaps, {object.path, formatted("takes {} from the program that opens it, which was not checked",
-                                                     first_of_symbols(unjudged))});
+      add_gap(
+          process_.gaps,
+          {object.path, formatted("takes {} from the system or from the program that opens it, which was not checked",
+                                  first_of_symbols(unjudged))});
   }
 
 private:
@@ -92,7 +101,7 @@ private:
 
   // Whether a file of which nothing is known could be the one that defines a flat import.
   bool may_define(const Object& unread, const Object& needer, const std::string& name) const {
-    const bool pythons = name.starts_with('_') && is_python_symbol(std::string_view(name).substr(1));
+    const bool pythons = is_pythons(name);
     if (&unread == process_.program)
       return pythons || (!is_never_apples(name) && !process_.python && !process_.python_unknown);
     if (name_of(unread.path).starts_with("Python")) return pythons;
