@@ -147,8 +147,9 @@ def test_a_whole_tree_from_before_the_shared_cache_has_its_libraries_on_disk(bui
     put(folder / "app", build("app", name="/usr/lib/libgone.dylib"))
     stub = compile_c(folder / "system.o", 'int binder() asm("dyld_stub_binder"); int binder(){return 0;}')
     system = put(folder / "usr/lib/libSystem.B.dylib", "")
-    must([*link_command(folder / "sdk", min_os="10.9"), "-dylib", stub, "-dead_strip_dylibs", "-o", system])
-    assert (explain(folder, macos, "/app")["verdict"] == "ok") == loads
+    must([*link_command(folder / "sdk", min_os="10.9"), "-dylib", stub, "-compatibility_version", "1", "-o", system])
+    report = explain(folder, macos, "/app")
+    assert (report["verdict"] == "ok") == loads, titles(report)
 
 
 def test_a_newer_version_and_a_variable_in_the_program(build, folder):
@@ -166,7 +167,16 @@ def universal(data, magic=0xCAFEBABE):
 
 
 def twice_the_rpath(build, kind, sdk):
-    return build(kind, "-rpath", "/rp", "-rpath", "/rq", "-compatibility_version" if kind == "lib" else "-headerpad", "2", sdk=sdk).replace(b"/rq\0", b"/rp\0")
+    return build(
+        kind,
+        "-rpath",
+        "/rp",
+        "-rpath",
+        "/rq",
+        "-compatibility_version" if kind == "lib" else "-headerpad",
+        "2",
+        sdk=sdk,
+    ).replace(b"/rq\0", b"/rp\0")
 
 
 def twice_a_library(build, sdk):

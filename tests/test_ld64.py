@@ -11,8 +11,27 @@ from harness.product import ask, proven_fixes, titles
 # Each library's symbol, and the one that it needs in turn.
 CHAIN = {"a": "b", "b": "c", "c": None}
 FORMS = ["dylib"] * 3 + ["archive"] * 3 + ["tbd3", "tbd4", "tbd5", "so", "universal", "universal-archive", "versioned"]
-FORMS += ["old", "old-archive", "arm64", "arm64-archive", "elf", "elf-archive", "bundle", "empty", "dangling", "umbrella"]
-SUFFIXES = {"archive": ".a", "tbd3": ".tbd", "tbd4": ".tbd", "tbd5": ".tbd", "so": ".so", "elf": ".so", "versioned": ".1.dylib"}
+FORMS += [
+    "old",
+    "old-archive",
+    "arm64",
+    "arm64-archive",
+    "elf",
+    "elf-archive",
+    "bundle",
+    "empty",
+    "dangling",
+    "umbrella",
+]
+SUFFIXES = {
+    "archive": ".a",
+    "tbd3": ".tbd",
+    "tbd4": ".tbd",
+    "tbd5": ".tbd",
+    "so": ".so",
+    "elf": ".so",
+    "versioned": ".1.dylib",
+}
 
 
 def stub(name, version, folder):
@@ -51,7 +70,11 @@ def forms_of(name, folder):
     must([program("gcc"), "-shared", folder / "elf.o", "-o", out["elf"]])
     must([program("ar"), "rcs", out["elf-archive"], folder / "elf.o"])
     made = {form: path.read_bytes() for form, path in out.items() if path.exists()}
-    return made | {f"tbd{n}": stub(name, n, folder) for n in (3, 4, 5)} | {"empty": "", "inner": inner.read_bytes(), "object": objects["x86_64"].read_bytes()}
+    return (
+        made
+        | {f"tbd{n}": stub(name, n, folder) for n in (3, 4, 5)}
+        | {"empty": "", "inner": inner.read_bytes(), "object": objects["x86_64"].read_bytes()}
+    )
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +82,9 @@ def parts():
     with fresh_folder("ld64-") as folder:
         made = {name: forms_of(name, folder) for name in CHAIN}
         for name in CHAIN:
-            made[name]["main"] = compile_c(folder / "main.o", f"int {name}(); int main(){{return {name}();}}").read_bytes()
+            made[name]["main"] = compile_c(
+                folder / "main.o", f"int {name}(); int main(){{return {name}();}}"
+            ).read_bytes()
         yield made
 
 
@@ -69,7 +94,9 @@ def lay_out(chance, parts, folder):
     for name, forms in parts.items():
         for place in chance.choices(places, [5, 5, 4, 1, 1], k=chance.choice([1, 2, 2, 3])):
             form = chance.choice(FORMS)
-            path = folder / place / f"lib{name}{SUFFIXES.get('archive' if form.endswith('archive') else form, '.dylib')}"
+            path = (
+                folder / place / f"lib{name}{SUFFIXES.get('archive' if form.endswith('archive') else form, '.dylib')}"
+            )
             if path.is_symlink() or path.exists():
                 continue
             put(path, forms.get(form, ""))
@@ -90,7 +117,15 @@ def random_link(chance, parts, folder):
     groups = [["main.o"]] + [[f"-L{place}"] for place in lay_out(chance, parts, folder) if chance.random() < 0.93]
     for name in CHAIN:
         files = [str(path.relative_to(folder)) for path in sorted(folder.glob(f"*/lib{name}.*")) if path.exists()]
-        ways = [[f"-l{name}"], [f"-weak-l{name}"], ["-framework", name], [f"{name}.o"], files[:1], [f"{name}.o"] * 2, []]
+        ways = [
+            [f"-l{name}"],
+            [f"-weak-l{name}"],
+            ["-framework", name],
+            [f"{name}.o"],
+            files[:1],
+            [f"{name}.o"] * 2,
+            [],
+        ]
         groups.append(chance.choices(ways, [12, 1, 2, 1, 2, 0.3, 1.5])[0])
     options = {"-Fkits": 0.8, "-search_dylibs_first": 0.15, "-all_load": 0.1, "-dead_strip_dylibs": 0.15}
     options |= {"-undefined dynamic_lookup": 0.1, "-U _b": 0.05, "-u _c": 0.1, "--as-needed": 0.02}
@@ -118,7 +153,9 @@ def agrees(seed, parts, folder):
     return real.returncode == 0
 
 
-@pytest.mark.parametrize("first", [0, 75, *(pytest.param(first, marks=pytest.mark.field) for first in range(150, 1500, 75))])
+@pytest.mark.parametrize(
+    "first", [0, 75, *(pytest.param(first, marks=pytest.mark.field) for first in range(150, 1500, 75))]
+)
 def test_check_agrees_with_ld64(parts, first):
     outcomes = []
     for seed in range(first, first + 75):

@@ -42,7 +42,7 @@ def binaries_in(tree):
 
 def node_for(path, nodes):
     for node in nodes:
-        if node.get("path") and Path(node["path"]).resolve() == path and not node.get("repeated"):
+        if node.get("path") and Path(node["path"]).resolve() == path and not node.get("loaded_already"):
             return node
         if found := node_for(path, node.get("needs", [])):
             return found

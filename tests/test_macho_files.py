@@ -85,8 +85,8 @@ def slice_of(path, arch):
     return thin.read_bytes()
 
 
-def load_commands(path):
-    return re.sub(r"time stamp.*|.*:\n|.*(size|datasize) \w+\n", "", must([tool("otool"), "-arch", "all", "-l", path]))
+def load_commands(path, arch):
+    return re.sub(r"time stamp.*|.*:\n|.*(size|datasize) \w+\n", "", must([tool("otool"), "-arch", arch, "-l", path]))
 
 
 @pytest.mark.parametrize("name", ["x86_64", "arm64", "universal"])
@@ -100,9 +100,11 @@ def test_an_edit_is_what_install_name_tool_makes(files, folder, name):
     for flags in (["-delete_rpath", "/old"], ["-add_rpath", "@loader_path/../lib"], ["-id", "/x/libfoo.dylib"]):
         must([tool("install_name_tool"), *flags, theirs])
     must([tool("install_name_tool"), "-change", system, other, theirs])
-    assert load_commands(ours) == load_commands(theirs)
+    # This build of the tool also signs the unsigned slice of a universal file.
+    arch = "x86_64" if name == "x86_64" else "arm64"
+    assert load_commands(ours, arch) == load_commands(theirs, arch)
+    assert recorded_libraries([ours], "x86_64" if name == "universal" else arch) == {ours: [other]}
     if name != "x86_64":
-        assert recorded_libraries([ours], "arm64") == {ours: [other]}
         assert pages_have_their_hashes(slice_of(ours, "arm64") if name == "universal" else ours.read_bytes())
     assert ldcuda("fix", "--yes", "--undo", ours).returncode == 0
     assert ours.read_bytes() == files[name]
@@ -143,7 +145,9 @@ def test_an_edit_that_cannot_be_made_changes_nothing(files, folder, flags, words
 
 
 @pytest.mark.parametrize("apples_tools", [False, True])
-@pytest.mark.parametrize("name", ["rpath-of-the-build-machine", "origin-in-rpath", "bare-install-name", "duplicate-rpath"])
+@pytest.mark.parametrize(
+    "name", ["rpath-of-the-build-machine", "origin-in-rpath", "bare-install-name", "duplicate-rpath"]
+)
 def test_a_proven_fix_really_edits_the_tree(folder, name, apples_tools):
     case = build(CHECKOUT / f"fixtures/cases/macho/{name}.sh", folder)
     if apples_tools:

@@ -47,7 +47,18 @@ def compile_c(path: Path, source: str, arch: str = "x86_64") -> Path:
 def link_command(sdk: Path, arch: str = "x86_64", min_os: str = "11.0", sdk_version: str = "11.0") -> list:
     if not (sdk / "usr/lib/libSystem.tbd").exists():
         put(sdk / "usr/lib/libSystem.tbd", SYSTEM_STUB)
-    return [tool("ld"), "-arch", arch, "-platform_version", "macos", min_os, sdk_version, "-syslibroot", sdk, "-lSystem"]
+    return [
+        tool("ld"),
+        "-arch",
+        arch,
+        "-platform_version",
+        "macos",
+        min_os,
+        sdk_version,
+        "-syslibroot",
+        sdk,
+        "-lSystem",
+    ]
 
 
 def recorded_libraries(paths: list[Path], arch: str) -> dict[Path, list[str]]:
