@@ -14,7 +14,7 @@ from harness.product import ask, titles, with_severity
 pytestmark = pytest.mark.field
 
 WHEELS = runpy.run_path(str(CHECKOUT / "bench/lib/mac_wheels.py"))
-CONDA_PACKAGES = ["python=3.12", "numpy", "libpng", "libcurl", "hdf5"]
+CONDA_PACKAGES = ["python=3.11", "numpy", "libpng"]
 
 
 def conda_prefix(arch):
@@ -68,8 +68,8 @@ def test_every_binary_loads_and_agrees_with_otool(source, arch):
     [
         ("torch", "torch/_C.*.so", "torch/lib/libc10.dylib"),
         ("scipy", "scipy/integrate/_lsoda.*.so", "scipy/.dylibs/libgfortran.5.dylib"),
-        ("conda", "lib/libcurl.dylib", "lib/libssh2.1.dylib"),
-        ("conda", "lib/python3.12/lib-dynload/_ssl.*.so", "lib/libcrypto.3.dylib"),
+        ("conda", "lib/python3.11/site-packages/numpy/linalg/_umath_linalg.*.so", "lib/libgfortran.5.dylib"),
+        ("conda", "lib/python3.11/lib-dynload/_ssl.*.so", "lib/libcrypto.3.dylib"),
     ],
 )
 def test_a_removed_library_is_named(folder, source, target, removed, arch):
