@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.apple import recorded_libraries
+from harness.apple import must, recorded_libraries, tool
 from harness.machine import CHECKOUT, DEPS, program, run
 from harness.product import ask, titles, with_severity
 
@@ -25,6 +25,10 @@ def conda_prefix(arch):
         env = os.environ | {"CONDA_OVERRIDE_OSX": "14.0", "MAMBA_ROOT_PREFIX": str(DEPS / "conda")}
         done = run([*command, *CONDA_PACKAGES], env, timeout=900)
         assert done.returncode == 0, done.stderr[-800:]
+        # conda writes its prefix into some files, and only on a Mac signs them again. This tool does so after any edit.
+        for path in binaries_in(prefix):
+            if arch == "arm64" and bytes(prefix) in path.read_bytes():
+                must([tool("install_name_tool"), "-change", "none", "none", path])
     return prefix
 
 

@@ -28,7 +28,8 @@ static void check(const Facts&, const Symptom& symptom, Findings& out) {
           "{} is loaded and defines it, but with a two-level namespace dyld looks only in the recorded library",
           (*other)->path));
     if (const Search* first = missing->search->result->found_by; first && first->trail.back().step != Step::path)
-      finding.evidence.push_back("dyld reaches that copy through " + process->dyld->tries.at(first).back().source);
+      finding.evidence.push_back("dyld reaches " + library + " through " +
+                                 process->dyld->tries.at(first).back().source);
   } else if (may_be_cached(library)) {
     finding.evidence.emplace_back(
         "that is a library of macOS: either this macOS is too old, or DYLD_LIBRARY_PATH replaces a part of it");

@@ -49,6 +49,8 @@ void write_node(std::string& out, const TreeNode& node, const std::string& lead,
     out += formatted("{} {}\n", style.paint(bold, node.name), style.paint(red, "not found"));
   } else if (node.repeated) {
     out += style.paint(dim, node.name + " (loaded already)") + "\n";
+  } else if (node.copy.step == "shared_cache" && node.name == node.copy.path) {
+    out += style.paint(dim, formatted("{} [{}]", node.name, how_found(node.copy))) + "\n";
   } else if (lead.empty()) {
     out += style.paint(bold, node.copy.path) + "\n";
   } else {
