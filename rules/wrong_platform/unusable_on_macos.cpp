@@ -18,6 +18,8 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
   if (contains(bad->detail, "Git LFS")) mend.title = "fetch the real file with `git lfs pull`";
   if (bad->why == Rejection::not_executable) mend = {"make it executable", {AddPermission{bad->path, 0111}}};
   if (bad->why == Rejection::unreadable) mend = {"make it readable", {AddPermission{bad->path, 0444}}};
+  if (!mend.edits.empty() && !facts.files().entry(bad->path).exists())
+    mend = {mend.title, {}, "chmod a+rx " + shell_word(bad->path)};
   const Image* image = bad->process ? facts.files().open(bad->path).image : nullptr;
   if (image && image->binary().content == Content::link_text)
     mend = linking(bad->path, join_path(parent_of(bad->path), image->binary().first_line));
