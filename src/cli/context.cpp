@@ -1,5 +1,6 @@
 #include "src/cli/context.h"
 
+#include <ldcuda/path.h>
 #include <ldcuda/refusal.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "src/host/running.h"
 #include "src/load/dyld.h"
 #include "src/report/json.h"
+#include "src/snapshot/snapshot.h"
 
 namespace ldcuda {
 namespace {
@@ -77,6 +79,9 @@ void choose_machine(const Arguments& arguments, Context& context) {
   context.machine = context.host;
   if (arguments.has("root")) context.machine = rooted_machine(context.host, arguments.value("root"));
   if (arguments.has("pid")) context.machine = process_machine(context.host, arguments.value("pid"));
+  if (!arguments.has("snapshot")) return;
+  context.replay = std::make_shared<const Replay>(open_snapshot(arguments.value("snapshot")));
+  context.machine = context.replay->machine;
 }
 
 }  // namespace
@@ -93,7 +98,8 @@ Options machine_options() {
           {"macos", Takes::one, "VERSION", "the macOS where it will run, such as 14.5"},
           {"arch", Takes::one, "arm64|x86_64", "the architecture of the process on a Mac"},
           {"root", Takes::one, "DIR", "answer for the file system in DIR, with an empty environment"},
-          {"pid", Takes::one, "N", "answer for a running process: its variables, folder, root and libraries"}};
+          {"pid", Takes::one, "N", "answer for a running process: its variables, folder, root and libraries"},
+          {"snapshot", Takes::one, "FILE", "answer for the machine that `ldcuda snapshot` recorded"}};
 }
 
 Options target_options() { return {{"loaded-by", Takes::one, "PROGRAM", "the program that opens the library"}}; }
@@ -117,7 +123,26 @@ Context context_of(const Arguments& arguments, const Strings& more_formats) {
   return context;
 }
 
+DiagnosisOptions Context::diagnosis_options() const {
+  return {.host = &host, .tools = replay ? &replay->tools : nullptr};
+}
+
+Strings implied_targets(const Context& context) {
+  Strings names;
+  if (context.replay)
+    for (const NamedTarget& each : context.replay->targets) names.push_back(each.name);
+  if (names.empty() && context.machine.running) names.push_back(context.machine.running->program);
+  return names;
+}
+
 Target target_of(const Context& context, const Arguments& arguments, const std::string& typed) {
+  if (const Replay* replay = context.replay.get()) {
+    const std::string path = tidy_path(context.machine.absolute(typed));
+    for (const NamedTarget& each : replay->targets)
+      if ((each.name == typed || each.target.path == path) && !arguments.has("loaded-by")) return each.target;
+    if (replay->files->open(path).node.access == Access::unknown)
+      throw Refusal(formatted("{} is not recorded in {}; name it when the snapshot is taken", typed, replay->name));
+  }
   // With --pid, a relative name is the process's, or else the user's own.
   const Machine& machine = context.machine;
   const bool own = machine.running && !machine.files->entry(machine.absolute(typed)).exists() &&
@@ -135,6 +160,11 @@ int exit_status_of(const Report& report) {
 }
 
 int print_report(const Context& context, const Report& report) {
+  if (const Gaps unrecorded = context.replay ? context.replay->gaps() : Gaps(); !unrecorded.empty()) {
+    Report with_gaps = report;
+    with_gaps.gaps.insert(with_gaps.gaps.end(), unrecorded.begin(), unrecorded.end());
+    return print_report({.format = context.format, .style = context.style}, with_gaps);
+  }
   if (context.format == "json") {
     print(report_as_json(report));
   } else {

@@ -17,17 +17,23 @@ Options machine_options();
 Options target_options();
 Options operator+(Options first, const Options& more);
 
+struct Replay;
+
 struct Context {
   Machine host;     // Where ldcuda runs.
   Machine machine;  // What it is asked about.
   std::string format;
   TextStyle style;
+  std::shared_ptr<const Replay> replay;  // Set if the machine is a recorded one.
 
-  DiagnosisOptions diagnosis_options() const { return {.host = &host}; }
+  DiagnosisOptions diagnosis_options() const;
 };
 
 // Throws Refusal if an option's value makes no sense. `more_formats` are those that the verb has beside text and json.
 Context context_of(const Arguments& arguments, const Strings& more_formats = {});
+
+// The files that are meant if the user names none: those of a snapshot, or a process's program.
+Strings implied_targets(const Context& context);
 
 // Checks the file and --loaded-by. Throws Refusal.
 Target target_of(const Context& context, const Arguments& arguments, const std::string& typed);

@@ -10,10 +10,11 @@
 namespace ldcuda {
 
 int explain_files(const Arguments& arguments, bool with_tree) {
-  if (arguments.operands.empty()) throw Refusal("name a program or library, as in `ldcuda explain ./app`");
   // It is never freed: the process ends next, and unmapping each file first would only take time.
   static const Context* context = nullptr;
   context = new Context(context_of(arguments));
+  const Strings operands = arguments.operands.empty() ? implied_targets(*context) : arguments.operands;
+  if (operands.empty()) throw Refusal("name a program or library, as in `ldcuda explain ./app`");
   DiagnosisOptions options = context->diagnosis_options();
   options.with_tree = with_tree || context->style.verbose;
   const Diagnoser diagnoser = [&](const Observer& question) { return diagnose(context->machine, question, options); };
@@ -21,7 +22,7 @@ int explain_files(const Arguments& arguments, bool with_tree) {
 
   Report all;
   Gaps refused;
-  for (const std::string& typed : arguments.operands) {
+  for (const std::string& typed : operands) {
     Report report;
     try {
       const Target target = target_of(*context, arguments, typed);
@@ -33,7 +34,7 @@ int explain_files(const Arguments& arguments, bool with_tree) {
       report.gaps = {{typed, formatted("was not examined: {}", refusal.what()), true}};
       refused.push_back(report.gaps.front());
     }
-    if (arguments.operands.size() == 1) {
+    if (operands.size() == 1) {
       all = std::move(report);
     } else {
       merge_report(all, std::move(report), typed);

@@ -14,6 +14,9 @@ const Verb& tree_verb();
 const Verb& fix_verb();
 const Verb& verify_verb();
 
+const Verb& scan_verb();
+const Verb& snapshot_verb();
+const Verb& diff_verb();
 const Verb& rules_verb();
 
 namespace {
@@ -29,6 +32,9 @@ constexpr VerbEntry verbs[] = {
     {"fix", fix_verb},
     {"verify", verify_verb},
 
+    {"scan", scan_verb},
+    {"snapshot", snapshot_verb},
+    {"diff", diff_verb},
     {"rules", rules_verb},
 };
 

@@ -69,7 +69,14 @@ std::optional<std::string> resolved(const std::string& path) {
 
 // Also for a file that has been deleted, whose backup may still be wanted.
 std::string real_path_of(const std::string& path) {
-  if (const auto real = resolved(path)) return *real;
+  if (const auto real = resolved(path)) {
+    // Behind /proc/N/root the kernel finds a container's file, and realpath finds the host's.
+    struct stat named{}, found{};
+    if (stat(path.c_str(), &named) != 0 || stat(real->c_str(), &found) != 0 || named.st_dev != found.st_dev ||
+        named.st_ino != found.st_ino)
+      throw Refusal(path + " is a file of another container; run the command in there");
+    return *real;
+  }
   struct stat status{};
   const auto folder = errno == ENOENT && lstat(path.c_str(), &status) != 0 ? resolved(parent_of(path)) : std::nullopt;
   return folder ? join_path(*folder, name_of(path)) : path;

@@ -75,12 +75,15 @@ const Overlay::Change* Overlay::change_at(const std::string& path) const {
 
 Node Overlay::node_at(const std::string& path) const {
   if (const Change* change = change_at(path)) return change->node;
+  // The path is resolved already. If each layer resolved it again, the work would grow with the power of their number.
+  if (const auto* layer = dynamic_cast<const Overlay*>(below_.get())) return layer->node_at(path);
   if (below_) return below_->entry(path);
   return path == "/" ? Node{.access = Access::ok, .kind = NodeKind::folder, .mode = 0755} : Node{};
 }
 
 std::optional<std::string> Overlay::link_target_at(const std::string& path) const {
   if (const Change* change = change_at(path)) return change->node.kind == NodeKind::link ? change->text : std::nullopt;
+  if (const auto* layer = dynamic_cast<const Overlay*>(below_.get())) return layer->link_target_at(path);
   return below_ ? below_->link_target(path) : std::nullopt;
 }
 
@@ -110,7 +113,8 @@ std::optional<std::string> Overlay::text_at(const std::string& path) const {
 }
 
 Opened Overlay::open_at(const std::string& path) const {
-  Opened opened = below_ ? below_->open(path) : Opened{.node = node_at(path)};
+  const auto* layer = dynamic_cast<const Overlay*>(below_.get());
+  Opened opened = layer ? layer->open_at(path) : below_ ? below_->open(path) : Opened{.node = node_at(path)};
   const Change* change = change_at(path);
   if (!change) return opened;
   // A new mode alone does not let ldcuda read a file that it could not read before.

@@ -47,13 +47,27 @@ Json json_fix(const Fix& fix) {
 }
 
 Json json_finding(const Finding& finding) {
-  return {{"rule", finding.rule},
+  Json json{{"rule", finding.rule},
           {"family", to_string(finding.family)},
           {"severity", to_string(finding.severity.value_or(Severity::error))},
           {"title", valid_utf8(finding.title)},
           {"evidence", json_texts(finding.evidence)},
           {"fixes", json_array(finding.fixes, json_fix)},
           {"trail", json_texts(finding.trail)}};
+  if (!finding.files.empty()) json["files"] = json_texts(finding.files);
+  return json;
+}
+
+Json json_wheel(const WheelNeeds& wheel) {
+  Json json{{"path", valid_utf8(wheel.path)}, {"tags", json_texts(wheel.tags)}, {"gpus", json_texts(wheel.gpus)}};
+  for (const auto& [name, version] : {std::pair{"glibc", &wheel.glibc}, {"libstdcxx", &wheel.libstdcxx},
+                                      {"macos", &wheel.macos}, {"driver", &wheel.driver}})
+    if (!version->empty()) json[name] = valid_utf8(*version);
+  return json;
+}
+
+Json json_group(const MachineGroup& group) {
+  return {{"members", json_texts(group.members)}, {"differences", json_texts(group.differences)}};
 }
 
 Json json_gap(const Gap& gap) {
@@ -92,6 +106,8 @@ std::string report_as_json(const Report& report) {
                     {"run_path", json_texts(link->run_path)}};
   if (!report.checks.empty()) json["checks"] = json_array(report.checks, json_check);
   if (!report.tree.empty()) json["tree"] = json_array(report.tree, json_node);
+  if (!report.wheels.empty()) json["wheels"] = json_array(report.wheels, json_wheel);
+  if (!report.groups.empty()) json["groups"] = json_array(report.groups, json_group);
   if (!report.files.empty())
     json["files"] = json_array(report.files, [](const FileVerdict& file) {
       return Json{{"path", valid_utf8(file.path)}, {"verdict", to_string(file.verdict)}};

@@ -1,0 +1,54 @@
+#include <ldcuda/refusal.h>
+
+#include <cstdio>
+
+#include "src/cli/context.h"
+#include "src/host/whole_file.h"
+#include "src/snapshot/snapshot.h"
+
+namespace ldcuda {
+namespace {
+
+// `snapshot -o app out.json` is an easy slip, and must not cost the program.
+void refuse_to_overwrite(const Machine& host, const std::string& path) {
+  const std::string place = host.absolute(path);
+  const Node node = host.files->status(place);
+  if (node.is_folder()) throw Refusal(formatted("{} is a folder; name a file in it", path));
+  const Image* image = node.is_file() && path != "-" ? host.files->open(place).image : nullptr;
+  if (image && image->binary().content != Content::text && image->binary().content != Content::empty)
+    throw Refusal(formatted("{} is {}, and was left as it is; -o names the snapshot to write", path, describe(image->binary())));
+}
+
+int run_snapshot(const Arguments& arguments) {
+  if (!arguments.has("output")) throw Refusal("name the file to write, as in `ldcuda snapshot -o node.json ./app`");
+  if (arguments.has("snapshot")) throw Refusal("a snapshot is taken of a machine, not of another snapshot");
+  const std::string path = arguments.value("output");
+  const Context context = context_of(arguments);
+  refuse_to_overwrite(context.host, path);
+  NamedTargets targets;
+  for (const std::string& typed : arguments.operands) targets.push_back({typed, target_of(context, arguments, typed)});
+
+  Snapshot snapshot = take_snapshot(context.host, context.machine, targets);
+  snapshot.made_by = LDCUDA_VERSION;
+  const std::string text = snapshot_as_json(snapshot);
+  write_output(path, text);
+  if (path == "-" || path == "/dev/stdout") return exit_ok;
+  const std::string summary = formatted("wrote {} ({} KiB): facts of {}, and {}", path, (text.size() + 1023) / 1024,
+                                        counted(snapshot.files.images.size(), "file"),
+                                        counted(snapshot.machine.env.all().size(), "variable"));
+  return print_report(context, {.summary = summary});
+}
+
+}  // namespace
+
+const Verb& snapshot_verb() {
+  static const Verb verb{.name = "snapshot",
+                         .operands = "-o OUT [FILE...]",
+                         .job = "Record what a diagnosis needs, as one JSON file.",
+                         .options = Options{{"output,o", Option::Takes::one, "OUT", "the file to write, or - for standard output"}} +
+                                    target_options() + machine_options() + output_options(),
+                         .run = run_snapshot};
+  return verb;
+}
+
+}  // namespace ldcuda

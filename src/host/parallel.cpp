@@ -1,0 +1,50 @@
+#include "src/host/parallel.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace ldcuda {
+namespace {
+
+// A batch system gives a job only some of a node's cores.
+std::size_t usable_cores() {
+#ifdef __linux__
+  if (cpu_set_t cores{}; sched_getaffinity(0, sizeof cores, &cores) == 0)
+    return static_cast<std::size_t>(CPU_COUNT(&cores));
+#endif
+  return std::thread::hardware_concurrency();
+}
+
+}  // namespace
+
+void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0;
+  std::mutex mutex;
+  std::exception_ptr failure;
+  const auto take_turns = [&] {
+    try {
+      for (std::size_t index = next++; index < count; index = next++) work(index);
+    } catch (...) {
+      next = count;
+      const std::scoped_lock lock(mutex);
+      if (!failure) failure = std::current_exception();
+    }
+  };
+  const std::size_t wanted = std::min(usable_cores(), count);
+  std::vector<std::thread> threads;
+  try {
+    while (threads.size() + 1 < wanted) threads.emplace_back(take_turns);
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): under a limit on processes, fewer will do
+  }
+  take_turns();
+  for (std::thread& thread : threads) thread.join();
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace ldcuda

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace ldcuda {
+
+// Calls `work` for each index below `count`, on every core that this process may use.
+// After the first exception no more calls begin, and it is thrown again here.
+void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work);
+
+}  // namespace ldcuda

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "src/scan/scan.h"
+
+// The steps of a scan, and what it knows of each file. Private to src/scan.
+namespace ldcuda {
+
+// What one load of a file showed. Processes are large, so a scan keeps only this.
+struct Outcome {
+  Verdict verdict = Verdict::ok;
+  // Equal for files with the same trouble. Empty if there is neither an error nor a warning.
+  std::string signature;
+  std::string trouble;  // The first, in words.
+  Gaps gaps;
+  std::vector<const Image*> loaded;
+  std::vector<const Image*> blamed;  // The files that miss something.
+  std::vector<LoadedFile> objects;
+
+  Strings missing_libraries;
+  Strings missing_symbols;  // Those that name no library, and so may be a host's.
+  bool foreign = false;     // It is for another processor, C library or Python.
+  bool spoilt = false;      // It is damaged, or a library that it finds is of the wrong release.
+  bool lacks_only_driver = false;
+  bool not_executable = false;
+};
+
+struct ScannedFile {
+  enum class Role : std::uint8_t { program, extension, library };
+  enum class Standing : std::uint8_t {
+    required,  // Its failure is an error.
+    carried,   // It is judged in the file that loads it.
+    optional,  // Nothing is known to load it.
+  };
+
+  Target target;
+  const Image* image = nullptr;
+  Role role = Role::library;
+  bool named = false;   // The user named this very file.
+  bool on_top = false;  // It lies directly in a folder that the user named.
+  bool has_host = false;
+  Standing standing = Standing::required;
+  Outcome outcome;
+};
+using ScannedFiles = std::vector<ScannedFile>;
+
+// walk.cpp. The binaries at or below the paths, sorted by path.
+ScannedFiles find_binaries(const Machine& machine, const Strings& paths, const Progress& progress, Gaps& gaps);
+
+// outcome.cpp
+Outcome outcome_of(const Machine& machine, const Target& target, const ScanOptions& options);
+
+// hosts.cpp. Judges each plug-in that fails by itself in the file that gives it what it misses.
+void find_hosts(const Machine& machine, ScannedFiles& files, const ScanOptions& options);
+
+// standing.cpp. Decides which failures are errors.
+void decide_standing(const Machine& machine, ScannedFiles& files);
+
+// python_sources.cpp. How the sources beside an extension module import it.
+enum class Importing : std::uint8_t {
+  needed,   // Or there are no sources to tell by.
+  guarded,  // Only in ways that survive its failure.
+  never,
+};
+Importing how_imported(const Machine& machine, const std::string& extension);
+// Whether the package of `extension` is likely to have loaded `host` before it.
+bool may_come_first(const Machine& machine, const ScannedFile& host, const std::string& extension);
+
+// causes.cpp. One finding for each cause, with fixes that were tried on all its files.
+std::vector<Finding> findings_by_cause(const Machine& machine, const ScannedFiles& files, const ScanOptions& options,
+                                       Gaps& gaps);
+
+// scan.cpp. The steps after the walk.
+Report judge_binaries(const Machine& machine, ScannedFiles files, Gaps gaps, const ScanOptions& options);
+
+}  // namespace ldcuda

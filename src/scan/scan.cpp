@@ -1,0 +1,96 @@
+#include "src/scan/scan.h"
+
+#include <algorithm>
+#include <atomic>
+#include <unordered_set>
+
+#include "src/fleet/symptoms.h"
+#include "src/host/parallel.h"
+#include "src/load/binding_memo.h"
+#include "src/scan/files.h"
+
+namespace ldcuda {
+namespace {
+
+// One line for each reason, however many files it holds for.
+Gaps folded_gaps(const Gaps& gaps) {
+  std::map<std::pair<bool, std::string>, Strings> subjects;
+  for (const Gap& gap : gaps) subjects[{!gap.decisive, gap.reason}].push_back(gap.subject);
+  Gaps folded;
+  for (auto& [kind, all] : subjects) {
+    std::ranges::sort(all);
+    all.erase(std::ranges::unique(all).begin(), all.end());
+    const std::string others = listing(Strings(all.begin() + 1, all.end()), 2);
+    folded.push_back({all[0], kind.second + (others.empty() ? "" : "; the same holds for " + others), !kind.first});
+  }
+  return folded;
+}
+
+void add_unused(const Machine& machine, const ScannedFiles& files, bool for_driver, Report& report) {
+  Observation seen;
+  auto& unused = add_symptom<UnusedFiles>(seen.symptoms, Severity::note);
+  unused.for_driver = for_driver;
+  for (const ScannedFile& file : files) {
+    const Outcome& outcome = file.outcome;
+    if (file.standing != ScannedFile::Standing::optional || outcome.verdict == Verdict::ok ||
+        outcome.lacks_only_driver != for_driver)
+      continue;
+    unused.paths.push_back(file.target.path);
+    unused.troubles.push_back(outcome.trouble.empty() ? "it " + outcome.gaps.front().reason : outcome.trouble);
+  }
+  if (unused.paths.empty()) return;
+  for (Finding& finding : diagnose(machine, [&](const Machine&) { return seen; }).findings)
+    report.findings.push_back(std::move(finding));
+}
+
+std::string scan_summary(const ScannedFiles& files, const Report& report) {
+  if (files.empty()) return "there is no program or library here";
+  const auto count = [&](Verdict verdict) {
+    return static_cast<std::size_t>(std::ranges::count(report.files, verdict, &FileVerdict::verdict));
+  };
+  const std::string all = counted(files.size(), "binary", "binaries");
+  const std::size_t failing = count(Verdict::fails), unknown = count(Verdict::unknown);
+  if (failing + unknown == 0) return formatted("no error in {}", all);
+  return formatted("of {}, {} will not load{}", all, failing,
+                   unknown == 0 ? "" : formatted(", and {} could not be judged", unknown));
+}
+
+}  // namespace
+
+Report judge_binaries(const Machine& machine, ScannedFiles files, Gaps gaps, const ScanOptions& options) {
+  Machine unedited = machine;
+  unedited.bindings = std::make_shared<BindingMemo>();
+  std::atomic<std::size_t> done = 0;
+  in_parallel(files.size(), [&](std::size_t at) {
+    options.progress("loading", ++done, files.size());
+    ScannedFile& file = files[at];
+    if (file.role != ScannedFile::Role::program && file.target.loaded_by.empty()) file.target.loaded_by = options.loaded_by;
+    file.outcome = outcome_of(unedited, file.target, options);
+  });
+  find_hosts(unedited, files, options);
+  decide_standing(machine, files);
+
+  Report report;
+  report.findings = findings_by_cause(machine, files, options, gaps);
+  for (const bool for_driver : {true, false}) add_unused(machine, files, for_driver, report);
+  std::unordered_set<std::string> listed;
+  for (ScannedFile& file : files) {
+    const bool optional = file.standing == ScannedFile::Standing::optional;
+    report.files.push_back({file.target.path, optional ? Verdict::ok : file.outcome.verdict});
+    if (file.standing == ScannedFile::Standing::required)
+      gaps.insert(gaps.end(), file.outcome.gaps.begin(), file.outcome.gaps.end());
+    for (LoadedFile& object : file.outcome.objects)
+      if (listed.insert(object.copy.path).second) report.objects.push_back(std::move(object));
+  }
+  report.gaps = folded_gaps(gaps);
+  report.summary = scan_summary(files, report);
+  return report;
+}
+
+Report scan_paths(const Machine& machine, const Strings& paths, const ScanOptions& options) {
+  Gaps gaps;
+  ScannedFiles files = find_binaries(machine, paths, options.progress, gaps);
+  return judge_binaries(machine, std::move(files), std::move(gaps), options);
+}
+
+}  // namespace ldcuda

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "src/diagnosis/diagnosis.h"
+
+// `explain` for many files, grouped by cause.
+namespace ldcuda {
+
+// Told what is being done, and how far that is. Any thread may call it.
+using Progress = std::function<void(std::string_view doing, std::size_t done, std::size_t total)>;
+
+struct ScanOptions {
+  DiagnosisOptions diagnosis;
+  std::string loaded_by;  // The program that opens the libraries, if the user says.
+  bool with_objects = false;
+  Progress progress = [](std::string_view, std::size_t, std::size_t) {};
+  // The question about one file.
+  std::function<Observation(const Machine&, const Target&)> observe = [](const Machine& machine, const Target& target) {
+    return observe_target(machine, target, target.path);
+  };
+};
+
+// Judges every program and library at or below the paths, which are absolute and exist.
+Report scan_paths(const Machine& machine, const Strings& paths, const ScanOptions& options);
+
+// Judges a wheel without installing it. `path` is on the host. Throws Refusal if it is no sound wheel.
+// Unless the user has named the machine, a wheel for another platform is judged by itself.
+Report scan_wheel(const Machine& machine, bool machine_is_named, const std::string& path, const std::string& shown,
+                  ScanOptions options);
+
+}  // namespace ldcuda

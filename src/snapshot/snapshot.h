@@ -1,0 +1,43 @@
+#pragma once
+
+#include "src/diff/traits.h"
+#include "src/fix/shell.h"
+#include "src/host/recording.h"
+
+// A machine as one JSON file. docs/fleets.md describes the format.
+namespace ldcuda {
+
+struct Snapshot {
+  std::string host_name;
+  std::string made_by;  // The release of ldcuda.
+  Traits traits;
+  NamedTargets targets;
+  Machine machine;         // Without its files.
+  bool own_shell = false;  // Its variables are those of the shell in which a fix will be pasted.
+  Toolbox tools;
+  Recording files;
+};
+
+// Asks all that a diagnosis of the targets, `doctor` and `diff` would ask, and keeps the answers.
+Snapshot take_snapshot(const Machine& host, const Machine& machine, const NamedTargets& targets);
+
+std::string snapshot_as_json(Snapshot& snapshot);
+
+// A snapshot, ready to be asked.
+struct Replay {
+  std::string name;  // As the user gave it.
+  Machine machine;
+  NamedTargets targets;
+  Toolbox tools;
+  std::shared_ptr<const RecordedFiles> files;
+
+  // What was asked of it so far and is not in it.
+  Gaps gaps() const;
+};
+
+// These two throw Refusal if the file is no snapshot, is damaged, or is of a newer format.
+Replay open_snapshot(const std::string& path);
+// Much quicker, for a fleet.
+Traits traits_in_snapshot(const std::string& path);
+
+}  // namespace ldcuda

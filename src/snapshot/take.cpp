@@ -1,0 +1,66 @@
+#include <ldcuda/path.h>
+
+#include "src/host/running.h"
+#include "src/host/whole_file.h"
+#include "src/nearby/places.h"
+#include "src/snapshot/discretion.h"
+#include "src/snapshot/snapshot.h"
+
+namespace ldcuda {
+namespace {
+
+// The other copies of what is loaded are what a what-if, or a comparison with another machine, will reach for.
+void look_at_other_copies(const Facts& facts) {
+  constexpr std::size_t most_copies = 6;
+  for (const auto& process : facts.observation().processes) {
+    const Places& places = places_around(facts, *process);
+    for (const Search& search : process->searches) {
+      std::size_t copies = 0;
+      for (const PlacedFile& file : places.starting_with(search.name)) {
+        if (name_of(file.path) != search.name || ++copies > most_copies) continue;
+        if (const Image* image = facts.files().open(file.path).image) image->imports();
+        for (const std::string& subfolder : process->subfolders) facts.files().status(join_path(file.place->folder, subfolder));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Snapshot take_snapshot(const Machine& host, const Machine& machine, const NamedTargets& targets) {
+  Snapshot snapshot{.host_name = host_name(), .targets = targets, .machine = machine, .own_shell = machine.shell != nullptr};
+  snapshot.tools = toolbox_of(host);
+  Machine& watched = snapshot.machine;
+  const auto recorder = recorder_of(machine.files);
+  watched.env = variables_to_record(machine);
+  watched.files = recorder;
+  if (machine.running) {
+    Running running = *machine.running;
+    Machine as_started = machine;
+    as_started.env = running.env;
+    running.env = variables_to_record(as_started);
+    watched.running = std::make_shared<const Running>(std::move(running));
+  }
+
+  for (const NamedTarget& each : targets) {
+    const Observer question = [&](const Machine& edited) { return observe_target(edited, each.target, each.name); };
+    recorder->open(each.target.path);
+    diagnose(watched, question, {.with_tree = true, .tools = &snapshot.tools});
+    look_at_other_copies(Facts(watched, question));
+  }
+  snapshot.traits = traits_of(watched, targets);
+  // A comparison may want a program from another folder of PATH, or from a toolkit that is not on it.
+  for (const std::string& nvcc : recorder->glob("/usr/local/cuda*/bin/nvcc")) recorder->status(nvcc + ".profile");
+
+  snapshot.files = recorder->recording(text_to_record);
+  watched.files = nullptr;
+  return snapshot;
+}
+
+Gaps Replay::gaps() const {
+  const Strings paths = files->unrecorded();
+  if (paths.empty()) return {};
+  return {{listing(paths), formatted("{} not recorded in {}", paths.size() == 1 ? "is" : "are", name)}};
+}
+
+}  // namespace ldcuda
