@@ -53,7 +53,10 @@ def growth(folder: Path, broken: bool) -> list[str]:
         library, program = top / "private/libshared.so.1", top / "bin/tool"
         steps: list[tuple[str, list[str | Path]]] = [
             ("int s(){return 0;}", ["-shared", "-fPIC", "-Wl,-soname,libshared.so.1", "-o", library]),
-            ("int s(); int main(){return s();}", [library, "-o", program, f"-Wl,-rpath,{'/none' if broken else library.parent}"]),
+            (
+                "int s(); int main(){return s();}",
+                [library, "-o", program, f"-Wl,-rpath,{'/none' if broken else library.parent}"],
+            ),
         ]
         for source, flags in steps:
             subprocess.run([compiler, "-x", "c", "-", "-x", "none", *flags], input=source, text=True, check=True)

@@ -62,7 +62,8 @@ ZipEntry read_zip_entry(Bytes archive, Bytes header) {
   check_entry_name(entry.name);
   if ((header.u16(8) & 1U) != 0) throw Malformed(formatted("its entry {} is encrypted", entry.name));
   if (!entry.deflated && header.u16(10) != stored)
-    throw Malformed(formatted("its entry {} is packed with method {}; only deflate is read", entry.name, header.u16(10)));
+    throw Malformed(
+        formatted("its entry {} is packed with method {}; only deflate is read", entry.name, header.u16(10)));
 
   std::uint64_t packed_size = header.u32(20), offset = header.u32(42);
   widen(header.slice(46U + header.u16(28), header.u16(30), "an entry's extra field"),
@@ -84,7 +85,8 @@ void check_apart(const std::vector<ZipEntry>& entries) {
   for (std::size_t at = 1; at < order.size(); ++at)
     if (const std::string_view before = order[at - 1]->packed.chars();
         before.data() + before.size() > order[at]->packed.chars().data())
-      throw Malformed(formatted("its entries {} and {} overlap, as in a zip bomb", order[at - 1]->name, order[at]->name));
+      throw Malformed(
+          formatted("its entries {} and {} overlap, as in a zip bomb", order[at - 1]->name, order[at]->name));
 }
 
 void inflate_entry(const ZipEntry& entry, char* out, std::uint64_t count) {

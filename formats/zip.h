@@ -9,7 +9,7 @@
 namespace ldcuda {
 
 struct ZipEntry {
-  std::string name;  // Relative, and free of "..". A folder's ends in a slash.
+  std::string name;        // Relative, and free of "..". A folder's ends in a slash.
   std::uint32_t mode = 0;  // Zero unless the archive was made on Unix.
   std::uint64_t size = 0;
   std::uint32_t crc = 0;

@@ -63,7 +63,10 @@ def test_processes_are_compared_on_a_file(folder):
 
 
 def test_hidden_gpus_are_an_error_and_a_build_setting_is_a_warning(folder):
-    pair = snapshot(folder, "a.json", CUDA_VISIBLE_DEVICES="3"), snapshot(folder, "b.json", CUDA_VISIBLE_DEVICES="", CC="x")
+    pair = (
+        snapshot(folder, "a.json", CUDA_VISIBLE_DEVICES="3"),
+        snapshot(folder, "b.json", CUDA_VISIBLE_DEVICES="", CC="x"),
+    )
     found = [(each["rule"], each["severity"]) for each in ask("diff", *pair)["findings"]]
     assert found == [("driver-differs", "error"), ("setting-differs", "warning")]
 
@@ -77,7 +80,10 @@ def test_a_fleet_is_grouped_and_the_odd_nodes_are_shown(folder):
     odd = snapshot(folder, "nodes/117.json", "app", LD_LIBRARY_PATH=f"{folder}/old")
     (folder / "nodes/cut.json").write_text(json.dumps(usual)[:5000])
     report = ask("diff", folder / "nodes")
-    assert ([len(group["members"]) for group in report["groups"]], report["groups"][1]["members"]) == ([6, 1], [str(odd)])
+    assert ([len(group["members"]) for group in report["groups"]], report["groups"][1]["members"]) == (
+        [6, 1],
+        [str(odd)],
+    )
     assert [finding["rule"] for finding in with_severity(report, "error")] == ["odd-machine"]
     assert any(f"{folder}/old/libx.so.1" in line for line in report["groups"][1]["differences"])
     assert "cut short" in report["gaps"][0]["reason"]

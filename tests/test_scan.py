@@ -112,7 +112,10 @@ def test_a_wheel_that_holds_its_library_is_clean(folder, monkeypatch, zip64):
 
 @x86_64_only
 def test_a_library_of_the_build_machine_is_a_fault_even_where_it_is_found(folder):
-    make(folder, "so build/libhelper.so.3 'int helper(){return 0;}';" + MODULE + "build/libhelper.so.3 $(runpath $HERE/build)")
+    make(
+        folder,
+        "so build/libhelper.so.3 'int helper(){return 0;}';" + MODULE + "build/libhelper.so.3 $(runpath $HERE/build)",
+    )
     for tag, severity in ((TAG, "error"), ("linux_x86_64", "warning")):
         first = ask("scan", pack(folder, tag))["findings"][0]
         assert (first["rule"], first["severity"]) == ("left-out-of-wheel", severity)

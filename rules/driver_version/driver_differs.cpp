@@ -12,7 +12,8 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
   if (!difference || difference->wanted.kind != Trait::Kind::driver) return;
   Finding finding = difference_finding(facts, *difference, {difference->wanted.name});
   if (finding.proposals.empty())
-    finding.proposals.push_back({formatted("make {} {} in {} too", difference->wanted.name, difference->wanted.value, difference->here)});
+    finding.proposals.push_back(
+        {formatted("make {} {} in {} too", difference->wanted.name, difference->wanted.value, difference->here)});
   out.add(std::move(finding));
 }
 

@@ -16,7 +16,8 @@ Strings list_elements(const Machine& machine, const std::string& variable) {
 // The element of a list through which a file was found.
 std::optional<std::string> element_for(const Machine& machine, const std::string& variable, const std::string& path) {
   for (const std::string& element : path.empty() ? Strings() : list_elements(machine, variable))
-    if (const std::string place = fold_path(machine.absolute(element)); place == fold_path(parent_of(path)) || place == path)
+    if (const std::string place = fold_path(machine.absolute(element));
+        place == fold_path(parent_of(path)) || place == path)
       return element;
   return std::nullopt;
 }
@@ -54,11 +55,13 @@ std::string how_it_came(const Trait& trait, const std::string& machine) {
 Finding difference_finding(const Facts& facts, const Difference& difference, const Strings& variables) {
   const Machine &here = facts.machine(), &there = *difference.reference_machine;
   Finding finding{.title = difference.summary(),
-                  .evidence = {how_it_came(difference.wanted, difference.reference), how_it_came(difference.found, difference.here)},
+                  .evidence = {how_it_came(difference.wanted, difference.reference),
+                               how_it_came(difference.found, difference.here)},
                   .subject = difference.wanted.name};
   Proposals whole;
   for (const std::string& variable : variables) {
-    if (here.env.is_set(variable) == there.env.is_set(variable) && here.env.get(variable) == there.env.get(variable)) continue;
+    if (here.env.is_set(variable) == there.env.is_set(variable) && here.env.get(variable) == there.env.get(variable))
+      continue;
     if ((variable.ends_with("PATH") && variable != "CUDA_PATH") || variable == "LD_PRELOAD")
       finding.proposals = finding.proposals + changes_of_one_element(here, difference, variable);
     const bool set = there.env.is_set(variable);

@@ -3,7 +3,8 @@
 
 namespace ldcuda::rules::setting_differs {
 
-constexpr std::string_view docs = R"(Two environments differ in a setting that builds read, in their glibc, or in their processor.
+constexpr std::string_view docs =
+    R"(Two environments differ in a setting that builds read, in their glibc, or in their processor.
 
 It is a warning, because it matters only to some programs.)";
 

@@ -20,7 +20,8 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
     if (!wanted.user.empty()) finding.evidence.insert(finding.evidence.begin(), "needed by " + wanted.user);
     finding.cause = parent_of(wanted.path) + " " + parent_of(found.path);
     if (finding.proposals.empty() && !wanted.path.empty())
-      finding.proposals.push_back({formatted("install in {} the release that {} has", difference->here, difference->reference)});
+      finding.proposals.push_back(
+          {formatted("install in {} the release that {} has", difference->here, difference->reference)});
   }
   out.add(std::move(finding));
 }

@@ -14,9 +14,11 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
   Finding finding = difference_finding(facts, *difference, {"PATH", "PYENV_VERSION"});
   for (const Trait* side : {&difference->wanted, &difference->found})
     if (side->value.starts_with("the symlink"))
-      finding.evidence.push_back(formatted("no nvcc.profile lies beside {}, so started by that path it does not find cuda_runtime.h", side->path));
+      finding.evidence.push_back(formatted(
+          "no nvcc.profile lies beside {}, so started by that path it does not find cuda_runtime.h", side->path));
   if (finding.proposals.empty() && !difference->wanted.path.empty())
-    finding.proposals.push_back({formatted("install in {} the {} that {} has", difference->here, difference->wanted.name, difference->reference)});
+    finding.proposals.push_back({formatted("install in {} the {} that {} has", difference->here,
+                                           difference->wanted.name, difference->reference)});
   if (difference->wanted.name.starts_with("python")) finding.cause = "python";
   out.add(std::move(finding));
 }

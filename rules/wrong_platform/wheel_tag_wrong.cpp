@@ -3,7 +3,8 @@
 
 namespace ldcuda::rules::wheel_tag_wrong {
 
-constexpr std::string_view docs = R"(A wheel's binaries are for another processor, system, C library or Python than its tag names.
+constexpr std::string_view docs =
+    R"(A wheel's binaries are for another processor, system, C library or Python than its tag names.
 
 That happens when a cross build takes its tag from the machine that builds, or a stale file is packed.)";
 

@@ -26,7 +26,8 @@ Context context_for(Context context, const std::string& operand) {
 Side side_of(const Context& context, const Arguments& arguments, const std::string& operand) {
   Side side{operand, context.machine};
   if (context.replay && !arguments.has("file")) side.targets = context.replay->targets;
-  for (const std::string& typed : arguments.values("file")) side.targets.push_back({typed, target_of(context, arguments, typed)});
+  for (const std::string& typed : arguments.values("file"))
+    side.targets.push_back({typed, target_of(context, arguments, typed)});
   return side;
 }
 
@@ -34,7 +35,8 @@ int diff_two(const Context& base, const Arguments& arguments, const Strings& ope
   const Context first = context_for(base, operands[0]), second = context_for(base, operands[1]);
   Side reference = side_of(first, arguments, operands[0]);
   // What a trial of a fix asks in vain says nothing about the comparison, so the snapshots' own gaps are left out.
-  return print_report(base, compare_two(std::move(reference), side_of(second, arguments, operands[1]), second.diagnosis_options()));
+  return print_report(
+      base, compare_two(std::move(reference), side_of(second, arguments, operands[1]), second.diagnosis_options()));
 }
 
 int diff_many(const Context& base, const Arguments& arguments, const Strings& operands) {
@@ -71,19 +73,21 @@ int run_diff(const Arguments& arguments) {
     for (const FolderEntry& each : listing.entries)
       if (each.name.ends_with(".json")) operands.push_back(join_path(typed, each.name));
   }
-  if (operands.size() < 2) throw Refusal("name two or more snapshots or processes, as in `ldcuda diff login.json pid:4242`");
+  if (operands.size() < 2)
+    throw Refusal("name two or more snapshots or processes, as in `ldcuda diff login.json pid:4242`");
   return operands.size() == 2 ? diff_two(base, arguments, operands) : diff_many(base, arguments, operands);
 }
 
 }  // namespace
 
 const Verb& diff_verb() {
-  static const Verb verb{
-      .name = "diff",
-      .operands = "A B...",
-      .job = "Why does it work there and not here? Each is a snapshot, a folder of them, or pid:N.",
-      .options = Options{{"file", Option::Takes::many, "FILE", "compare how this file loads (default: the recorded ones)"}} + output_options(),
-      .run = run_diff};
+  static const Verb verb{.name = "diff",
+                         .operands = "A B...",
+                         .job = "Why does it work there and not here? Each is a snapshot, a folder of them, or pid:N.",
+                         .options = Options{{"file", Option::Takes::many, "FILE",
+                                             "compare how this file loads (default: the recorded ones)"}} +
+                                    output_options(),
+                         .run = run_diff};
   return verb;
 }
 

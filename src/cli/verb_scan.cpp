@@ -28,7 +28,8 @@ public:
     if (!lock || Clock::now() - last_ < std::chrono::milliseconds(100)) return;
     last_ = Clock::now();
     shown_ = true;
-    std::fputs(formatted("\r\x1b[K{}: {}{}", doing, done, total == 0 ? "" : formatted(" of {}", total)).c_str(), stderr);
+    std::fputs(formatted("\r\x1b[K{}: {}{}", doing, done, total == 0 ? "" : formatted(" of {}", total)).c_str(),
+               stderr);
   }
 
 private:
@@ -72,7 +73,9 @@ Report scan_operands(const Context& context, const Arguments& arguments) {
   ScanOptions options{.diagnosis = context.diagnosis_options(), .with_objects = context.format == "json"};
   if (arguments.has("loaded-by")) options.loaded_by = locate_program(context.machine, arguments.value("loaded-by"));
   if (isatty(STDERR_FILENO) != 0 && context.host.env.get("TERM") != "dumb")
-    options.progress = [&](std::string_view doing, std::size_t done, std::size_t total) { line.show(doing, done, total); };
+    options.progress = [&](std::string_view doing, std::size_t done, std::size_t total) {
+      line.show(doing, done, total);
+    };
 
   Report all;
   Strings paths, shown;
@@ -97,11 +100,15 @@ Report scan_operands(const Context& context, const Arguments& arguments) {
 
 std::string needs_as_text(const WheelNeeds& wheel) {
   Strings needs;
-  for (const auto& [what, version] : {std::pair{"glibc", &wheel.glibc}, {"a libstdc++ with", &wheel.libstdcxx},
-                                      {"macOS", &wheel.macos}, {"NVIDIA's driver", &wheel.driver}})
+  for (const auto& [what, version] : {std::pair{"glibc", &wheel.glibc},
+                                      {"a libstdc++ with", &wheel.libstdcxx},
+                                      {"macOS", &wheel.macos},
+                                      {"NVIDIA's driver", &wheel.driver}})
     if (!version->empty()) needs.push_back(formatted("{} {}", what, *version));
-  std::string text = needs.empty() ? "" : printable(formatted("{} needs at least {}", wheel.path, listing(needs, 4))) + "\n";
-  if (!wheel.gpus.empty()) text += printable(formatted("{} has GPU code for {}", wheel.path, join(wheel.gpus, ", "))) + "\n";
+  std::string text =
+      needs.empty() ? "" : printable(formatted("{} needs at least {}", wheel.path, listing(needs, 4))) + "\n";
+  if (!wheel.gpus.empty())
+    text += printable(formatted("{} has GPU code for {}", wheel.path, join(wheel.gpus, ", "))) + "\n";
   return text;
 }
 

@@ -16,7 +16,8 @@ void refuse_to_overwrite(const Machine& host, const std::string& path) {
   if (node.is_folder()) throw Refusal(formatted("{} is a folder; name a file in it", path));
   const Image* image = node.is_file() && path != "-" ? host.files->open(place).image : nullptr;
   if (image && image->binary().content != Content::text && image->binary().content != Content::empty)
-    throw Refusal(formatted("{} is {}, and was left as it is; -o names the snapshot to write", path, describe(image->binary())));
+    throw Refusal(
+        formatted("{} is {}, and was left as it is; -o names the snapshot to write", path, describe(image->binary())));
 }
 
 int run_snapshot(const Arguments& arguments) {
@@ -33,21 +34,22 @@ int run_snapshot(const Arguments& arguments) {
   const std::string text = snapshot_as_json(snapshot);
   write_output(path, text);
   if (path == "-" || path == "/dev/stdout") return exit_ok;
-  const std::string summary = formatted("wrote {} ({} KiB): facts of {}, and {}", path, (text.size() + 1023) / 1024,
-                                        counted(snapshot.files.images.size(), "file"),
-                                        counted(snapshot.machine.env.all().size(), "variable"));
+  const std::string summary =
+      formatted("wrote {} ({} KiB): facts of {}, and {}", path, (text.size() + 1023) / 1024,
+                counted(snapshot.files.images.size(), "file"), counted(snapshot.machine.env.all().size(), "variable"));
   return print_report(context, {.summary = summary});
 }
 
 }  // namespace
 
 const Verb& snapshot_verb() {
-  static const Verb verb{.name = "snapshot",
-                         .operands = "-o OUT [FILE...]",
-                         .job = "Record what a diagnosis needs, as one JSON file.",
-                         .options = Options{{"output,o", Option::Takes::one, "OUT", "the file to write, or - for standard output"}} +
-                                    target_options() + machine_options() + output_options(),
-                         .run = run_snapshot};
+  static const Verb verb{
+      .name = "snapshot",
+      .operands = "-o OUT [FILE...]",
+      .job = "Record what a diagnosis needs, as one JSON file.",
+      .options = Options{{"output,o", Option::Takes::one, "OUT", "the file to write, or - for standard output"}} +
+                 target_options() + machine_options() + output_options(),
+      .run = run_snapshot};
   return verb;
 }
 

@@ -59,18 +59,22 @@ private:
 // A target that only one side names is sought on the other under the same path.
 void share_targets(Side& from, Side& to, Gaps& gaps) {
   for (const NamedTarget& each : from.targets) {
-    const auto is_same = [&](const NamedTarget& other) { return name_of(other.target.path) == name_of(each.target.path); };
+    const auto is_same = [&](const NamedTarget& other) {
+      return name_of(other.target.path) == name_of(each.target.path);
+    };
     if (std::ranges::any_of(to.targets, is_same)) continue;
     if (const Opened file = to.machine.files->open(each.target.path); file.image) {
       to.targets.push_back(each);
     } else {
-      gaps.push_back({each.target.path, formatted("was not compared, because in {} it {}", to.name, describe(file.node.access)), true});
+      gaps.push_back({each.target.path,
+                      formatted("was not compared, because in {} it {}", to.name, describe(file.node.access)), true});
     }
   }
 }
 
 // Where no change of a variable helps, the machine's own diagnosis may.
-void add_own_findings(const Side& side, const Differences& differences, const DiagnosisOptions& options, Report& report) {
+void add_own_findings(const Side& side, const Differences& differences, const DiagnosisOptions& options,
+                      Report& report) {
   for (const NamedTarget& each : side.targets) {
     const auto is_at_odds = [&](const Difference& difference) {
       return difference.wanted.kind == Kind::verdict && difference.wanted.user == name_of(each.target.path);
@@ -125,7 +129,9 @@ Report compare_two(Side reference, Side here, const DiagnosisOptions& options) {
     const Traits found = traits_of(machine, here.targets, &seen.gaps);
     // An edit may lead to where a snapshot knows nothing. That is no likeness.
     for (const Difference& each : first)
-      if (std::ranges::none_of(found, [&](const Trait& trait) { return trait.name == each.found.name && trait.user == each.found.user; }) &&
+      if (std::ranges::none_of(
+              found,
+              [&](const Trait& trait) { return trait.name == each.found.name && trait.user == each.found.user; }) &&
           each.found.user.empty())
         add_gap(seen.gaps, {each.found.name, "could not be looked up", true});
     for (Difference& each : differences_between(wanted, found)) {
@@ -141,8 +147,9 @@ Report compare_two(Side reference, Side here, const DiagnosisOptions& options) {
   const bool mended = !report.findings.empty() && std::ranges::any_of(report.findings[0].fixes, &Fix::proven);
   if (!mended) add_own_findings(here, first, options, report);
   for (Gap& gap : gaps) add_gap(report.gaps, std::move(gap));
-  report.summary = first.empty() ? formatted("{} and {} are alike in all that decides a load or a build", reference.name, here.name)
-                                 : formatted("{} and {} take the same nvcc, libraries and driver", reference.name, here.name);
+  report.summary =
+      first.empty() ? formatted("{} and {} are alike in all that decides a load or a build", reference.name, here.name)
+                    : formatted("{} and {} take the same nvcc, libraries and driver", reference.name, here.name);
   return report;
 }
 
@@ -163,7 +170,8 @@ Report compare_many(const std::vector<Member>& members) {
     if (sample == &usual) continue;
     auto& odd = add_symptom<OddMachines>(seen.symptoms, Severity::warning);
     for (const Difference& each : odd_traits(usual, *sample)) {
-      add_unique(group.differences, formatted("{} is {}, not {}", each.found.name, each.found.value, each.wanted.value));
+      add_unique(group.differences,
+                 formatted("{} is {}, not {}", each.found.name, each.found.value, each.wanted.value));
       odd.severity = std::min(odd.severity, each.severity);
     }
     if (group.differences.empty()) group.differences.push_back("it does not record the same files");
@@ -174,8 +182,9 @@ Report compare_many(const std::vector<Member>& members) {
   // Nothing is asked of a machine's files here.
   Report report = diagnose({.files = std::make_shared<Overlay>()}, [&](const Machine&) { return seen; });
   for (auto& [sample, group] : groups) report.groups.push_back(std::move(group));
-  report.summary = groups.size() == 1 ? formatted("all {} machines are alike", members.size())
-                                      : formatted("{} of {} machines are alike", report.groups[0].members.size(), members.size());
+  report.summary = groups.size() == 1
+                       ? formatted("all {} machines are alike", members.size())
+                       : formatted("{} of {} machines are alike", report.groups[0].members.size(), members.size());
   return report;
 }
 

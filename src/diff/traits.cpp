@@ -26,8 +26,10 @@ public:
         if (search.request == Request::needed || (search.request == Request::preload && with_verdict))
           add_search(search, name, seen.symptoms);
     if (!with_verdict) return;
-    const auto error = std::ranges::find(seen.symptoms, Severity::error, [](const auto& each) { return each->severity; });
-    if (const auto gap = std::ranges::find_if(seen.gaps, &Gap::decisive); error == seen.symptoms.end() && gap != seen.gaps.end())
+    const auto error =
+        std::ranges::find(seen.symptoms, Severity::error, [](const auto& each) { return each->severity; });
+    if (const auto gap = std::ranges::find_if(seen.gaps, &Gap::decisive);
+        error == seen.symptoms.end() && gap != seen.gaps.end())
       return add_gap(gaps, *gap);
     traits.push_back({.kind = Trait::Kind::verdict,
                       .name = name,
@@ -63,8 +65,9 @@ public:
     if (!shell || !shell->binary().interpreter || !files_.open(*shell->binary().interpreter).image) return;
     const auto process = load(machine_, {.interpreter = *shell->binary().interpreter});
     if (!process->traits) return;
-    for (const std::string name : {"libcuda.so.1", "libnvidia-ml.so.1", "libcudart.so.11.0", "libcudart.so.12", "libcudart.so.13",
-                                   "libcudnn.so.8", "libcudnn.so.9", "libnccl.so.2", "libstdc++.so.6"}) {
+    for (const std::string name :
+         {"libcuda.so.1", "libnvidia-ml.so.1", "libcudart.so.11.0", "libcudart.so.12", "libcudart.so.13",
+          "libcudnn.so.8", "libcudnn.so.9", "libnccl.so.2", "libstdc++.so.6"}) {
       const auto alone = load(machine_, {.interpreter = *shell->binary().interpreter});
       add_search(first_search(*alone, name), "", {});
     }
@@ -73,17 +76,24 @@ public:
 
   void add_settings() {
     const Environment& env = machine_.env;
-    for (const std::string name : {"CUDA_HOME", "CUDA_PATH", "CUDACXX", "CC", "CXX", "CUDA_FORCE_PTX_JIT", "CUDA_DISABLE_PTX_JIT"}) {
+    for (const std::string name :
+         {"CUDA_HOME", "CUDA_PATH", "CUDACXX", "CC", "CXX", "CUDA_FORCE_PTX_JIT", "CUDA_DISABLE_PTX_JIT"}) {
       const std::string& value = env.get(name);
-      traits.push_back({Trait::Kind::setting, name, value.empty() ? "not set" : is_absolute(value) ? files_.real_path(value) : value});
+      traits.push_back({Trait::Kind::setting, name,
+                        value.empty()        ? "not set"
+                        : is_absolute(value) ? files_.real_path(value)
+                                             : value});
     }
     // Which GPUs a job gets differs from node to node by design. That it gets none does not.
     const std::string& visible = env.get("CUDA_VISIBLE_DEVICES");
-    const bool hidden = env.is_set("CUDA_VISIBLE_DEVICES") && (visible.empty() || visible.starts_with('-') || visible == "NoDevFiles");
-    traits.push_back({Trait::Kind::driver, "CUDA_VISIBLE_DEVICES", hidden ? "hiding every GPU" : "not hiding the GPUs"});
+    const bool hidden =
+        env.is_set("CUDA_VISIBLE_DEVICES") && (visible.empty() || visible.starts_with('-') || visible == "NoDevFiles");
+    traits.push_back(
+        {Trait::Kind::driver, "CUDA_VISIBLE_DEVICES", hidden ? "hiding every GPU" : "not hiding the GPUs"});
     if (const auto& platform = machine_.cpu.platform)
-      traits.push_back({Trait::Kind::setting, "the processor",
-                        describe(*platform) + (machine_.cpu.isa_level > 1 ? formatted("-v{}", machine_.cpu.isa_level) : "")});
+      traits.push_back(
+          {Trait::Kind::setting, "the processor",
+           describe(*platform) + (machine_.cpu.isa_level > 1 ? formatted("-v{}", machine_.cpu.isa_level) : "")});
   }
 
   static constexpr const char* process_name = "the process";
@@ -117,7 +127,8 @@ private:
       trait.value = "the unusable " + stop->path;
       trait.how = "through " + describe(stop->step, stop->owner);
       trait.blamed = true;
-    } else if (std::ranges::any_of(search.trail, [](const Try& each) { return each.file.node.access == Access::unknown; })) {
+    } else if (std::ranges::any_of(search.trail,
+                                   [](const Try& each) { return each.file.node.access == Access::unknown; })) {
       return add_gap(gaps, {search.written, "was sought in places that could not be read"});
     } else {
       trait.blamed = true;
@@ -128,7 +139,8 @@ private:
   // nvcc and Python find their own files by the path that they were started by. Other programs follow the link.
   std::string program_identity(const std::string& name, const std::string& found) const {
     if (name.starts_with("python"))
-      if (const auto python = identify_python(machine_, found)) return formatted("Python {} in {}", python->abi(), python->prefix);
+      if (const auto python = identify_python(machine_, found))
+        return formatted("Python {} in {}", python->abi(), python->prefix);
     const std::string real = identity_of_file(machine_, found);
     const bool cut_off = name == "nvcc" && !files_.status(found + ".profile").exists() &&
                          files_.status(files_.real_path(found) + ".profile").exists();

@@ -56,11 +56,11 @@ struct Trait {
   enum class Kind : std::uint8_t { verdict, driver, setting, program, library };
 
   Kind kind = Kind::setting;
-  std::string name;   // "nvcc", "libcudnn.so.9", "the GPUs".
-  std::string value;  // Equal where two machines behave alike. It follows "is".
-  std::string path;   // Where it was found, as the search spelt it. Empty if it was not.
-  std::string how;    // "through LD_LIBRARY_PATH".
-  std::string user;   // The file that loads it.
+  std::string name;     // "nvcc", "libcudnn.so.9", "the GPUs".
+  std::string value;    // Equal where two machines behave alike. It follows "is".
+  std::string path;     // Where it was found, as the search spelt it. Empty if it was not.
+  std::string how;      // "through LD_LIBRARY_PATH".
+  std::string user;     // The file that loads it.
   bool blamed = false;  // It has a part in a failure.
 };
 

@@ -128,7 +128,10 @@ const LibraryCache* FileSystem::library_cache(const std::string& path) const {
 Strings FileSystem::glob(const std::string& pattern) const {
   constexpr std::size_t most_matches = 4096;
   Strings paths{"/"};
-  for (const std::string& part : words(pattern, "/")) {
+  const Strings parts = words(pattern, "/");
+  for (const std::string& part : parts) {
+    // As in a shell, what a slash follows is no plain file.
+    const bool files_too = &part == &parts.back() && !pattern.ends_with('/');
     Strings next;
     for (const std::string& folder : paths) {
       if (part.find_first_of("*?") == std::string::npos) {
@@ -136,7 +139,8 @@ Strings FileSystem::glob(const std::string& pattern) const {
         continue;
       }
       for (const FolderEntry& each : list(folder).entries)
-        if (next.size() < most_matches && (each.name[0] != '.' || part[0] == '.') && matches_glob(part, each.name))
+        if (next.size() < most_matches && (files_too || each.kind != NodeKind::file) &&
+            (each.name[0] != '.' || part[0] == '.') && matches_glob(part, each.name))
           next.push_back(join_path(folder, each.name));
     }
     paths = std::move(next);

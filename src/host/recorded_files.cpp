@@ -18,7 +18,8 @@ public:
       throw Malformed("a loader has no default folders");
     if (record.macho_symbols.size() != (record.macho ? record.macho->slices.size() : 0))
       throw Malformed("a Mach-O file has symbols for other slices than its own");
-    if (record.binary.tls_alignment == 0 || (record.binary.content == Content::script && record.binary.first_line.size() < 2))
+    if (record.binary.tls_alignment == 0 ||
+        (record.binary.content == Content::script && record.binary.first_line.size() < 2))
       throw Malformed("a file's facts are incomplete");
     if (record.imports)
       for (const ImageRecord::Imported& each : *record.imports) imports_.push_back(import_of(each, imports_.size()));
@@ -63,7 +64,8 @@ public:
   bool macho_find(std::size_t slice, std::string_view name, std::optional<MachExport>& found) const override {
     const auto& known = record_.macho_symbols.at(slice).exports;
     if (!known) return false;
-    if (const auto at = std::ranges::lower_bound(*known, name, {}, &MachExport::name); at != known->end() && at->name == name)
+    if (const auto at = std::ranges::lower_bound(*known, name, {}, &MachExport::name);
+        at != known->end() && at->name == name)
       found = *at;
     return was_sought(name);
   }
@@ -84,7 +86,8 @@ private:
   }
 
   Import import_of(const ImageRecord::Imported& each, std::size_t index) const {
-    if (each.version_need >= std::ssize(record_.binary.version_needs)) throw Malformed("a symbol has a version that its file lacks");
+    if (each.version_need >= std::ssize(record_.binary.version_needs))
+      throw Malformed("a symbol has a version that its file lacks");
     return {name_at(each.symbol), static_cast<std::uint32_t>(index), each.version_need, each.weak, each.copied};
   }
 
@@ -102,7 +105,8 @@ public:
 
   std::vector<CacheEntry> find(std::string_view name) const override {
     std::vector<CacheEntry> found;
-    std::ranges::copy_if(entries_, std::back_inserter(found), [&](const CacheEntry& each) { return each.name == name; });
+    std::ranges::copy_if(entries_, std::back_inserter(found),
+                         [&](const CacheEntry& each) { return each.name == name; });
     return found;
   }
 
@@ -113,10 +117,12 @@ private:
 class ReplayedFiles final : public RecordedFiles {
 public:
   explicit ReplayedFiles(Recording recording) : recording_(std::move(recording)) {
-    for (const ImageRecord& image : recording_.images) images_.push_back(std::make_unique<RecordedImage>(image, recording_.symbols));
+    for (const ImageRecord& image : recording_.images)
+      images_.push_back(std::make_unique<RecordedImage>(image, recording_.symbols));
     for (const auto& [path, folder] : recording_.folders) {
       for (const auto& [name, entry] : folder.entries) {
-        if (entry.image && *entry.image >= images_.size()) throw Malformed(join_path(path, name) + " names an image that is not there");
+        if (entry.image && *entry.image >= images_.size())
+          throw Malformed(join_path(path, name) + " names an image that is not there");
         if (entry.cache) caches_[&entry] = std::make_unique<RecordedCache>(*entry.cache);
       }
     }
@@ -130,7 +136,8 @@ public:
 protected:
   Node node_at(const std::string& path) const override {
     if (const EntryRecord* entry = record_at(path)) return entry->node;
-    if (const FolderRecord* folder = folder_at(parent_of(path)); folder && folder->listing && folder->listing->access == Access::ok) {
+    if (const FolderRecord* folder = folder_at(parent_of(path));
+        folder && folder->listing && folder->listing->access == Access::ok) {
       const std::string name = name_of(path);
       if (!std::ranges::binary_search(folder->listing->entries, name, {}, &FolderEntry::name) &&
           (!folder->abridged || is_listed_in_full(name)))

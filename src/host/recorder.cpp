@@ -77,7 +77,8 @@ public:
     if (record.binary.content == Content::text) record.binary.first_line.clear();
     const auto imported = [&](const Import& each) {
       const auto at = std::ranges::lower_bound(symbols, each.name, {}, &SymbolName::text) - symbols.begin();
-      return ImageRecord::Imported{static_cast<std::size_t>(at), each.version_need, each.weak, each.copied, use_of(each)};
+      return ImageRecord::Imported{static_cast<std::size_t>(at), each.version_need, each.weak, each.copied,
+                                   use_of(each)};
     };
     if (imports_ && real_.imports()) {
       std::ranges::transform(*real_.imports(), std::back_inserter(record.imports.emplace()), imported);
@@ -117,14 +118,16 @@ private:
                  known.indirect == each.indirect;
         });
         if (same == versions.end())
-          same = versions.insert(same, {std::string(each.version), each.version_index, each.hidden_version, each.indirect});
+          same = versions.insert(same,
+                                 {std::string(each.version), each.version_index, each.hidden_version, each.indirect});
         same->symbols.push_back(at);
       }
     }
     return versions;
   }
 
-  std::optional<std::vector<MachExport>> macho_exports_among(std::size_t slice, const std::vector<SymbolName>& symbols) const {
+  std::optional<std::vector<MachExport>> macho_exports_among(std::size_t slice,
+                                                             const std::vector<SymbolName>& symbols) const {
     std::vector<MachExport> all;
     for (const SymbolName& symbol : symbols) {
       std::optional<MachExport> found;
@@ -136,7 +139,8 @@ private:
 
   const Image& real_;
   AskedNames& asked_;
-  mutable std::atomic<bool> imports_ = false, some_exports_ = false, all_exports_ = false, traits_ = false, release_ = false;
+  mutable std::atomic<bool> imports_ = false, some_exports_ = false, all_exports_ = false, traits_ = false,
+                            release_ = false;
 };
 
 class WatchedFiles final : public Recorder {
@@ -216,9 +220,10 @@ private:
 
   static void abridge(FolderRecord& folder) {
     if (folder.listing->access != Access::ok) return;
-    folder.abridged = std::erase_if(folder.listing->entries, [&](const FolderEntry& each) {
-      return each.kind != NodeKind::folder && !is_listed_in_full(each.name) && !folder.entries.contains(each.name);
-    }) != 0;
+    folder.abridged =
+        std::erase_if(folder.listing->entries, [&](const FolderEntry& each) {
+          return each.kind != NodeKind::folder && !is_listed_in_full(each.name) && !folder.entries.contains(each.name);
+        }) != 0;
     std::erase_if(folder.entries, [&](const auto& each) {
       return each.second.node.access == Access::missing && (!folder.abridged || is_listed_in_full(each.first));
     });
@@ -242,6 +247,8 @@ bool is_listed_in_full(std::string_view name) {
          name.starts_with("nvidia") || name.starts_with("python");
 }
 
-std::shared_ptr<const Recorder> recorder_of(SharedFiles files) { return std::make_shared<WatchedFiles>(std::move(files)); }
+std::shared_ptr<const Recorder> recorder_of(SharedFiles files) {
+  return std::make_shared<WatchedFiles>(std::move(files));
+}
 
 }  // namespace ldcuda

@@ -57,7 +57,7 @@ struct EntryRecord {
 
 struct FolderRecord {
   std::optional<Listing> listing;
-  bool abridged = false;  // Files whose names cannot matter were left out of the listing.
+  bool abridged = false;                       // Files whose names cannot matter were left out of the listing.
   std::map<std::string, EntryRecord> entries;  // Those that were looked at. The root is the entry "" of "/".
 };
 

@@ -133,7 +133,8 @@ private:
     if (path.size() > longest_path) throw Malformed("an entry's name is longer than any path");
     const auto [known, is_new] = members_.try_emplace(path);
     Member& member = known->second;
-    if (!is_new && member.node.kind != kind) throw Malformed(formatted("{} is both a file and a folder", name_of(path)));
+    if (!is_new && member.node.kind != kind)
+      throw Malformed(formatted("{} is both a file and a folder", name_of(path)));
     if (!is_new) return member;
     member.node = {.access = Access::ok, .kind = kind, .mode = 0755, .id = {UINT64_MAX - 1, members_.size()}};
     member.listing.access = kind == NodeKind::folder ? Access::ok : Access::not_a_folder;

@@ -52,8 +52,10 @@ void write_output(const std::string& path, std::string_view text) {
   struct stat old{};
   const bool exists = path != "-" && stat(path.c_str(), &old) == 0;
   if (path == "-" || path == "/dev/stdout" || (exists && !S_ISREG(old.st_mode))) {
-    const Descriptor stream(path == "-" || path == "/dev/stdout" ? dup(STDOUT_FILENO) : open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
-    if (!stream || !write_fully(stream.get(), text)) throw Refusal(formatted("could not write {}: {}", path, std::strerror(errno)));
+    const Descriptor stream(path == "-" || path == "/dev/stdout" ? dup(STDOUT_FILENO)
+                                                                 : open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
+    if (!stream || !write_fully(stream.get(), text))
+      throw Refusal(formatted("could not write {}: {}", path, std::strerror(errno)));
     return;
   }
   // Past a limit on file size, the write must fail and not end the process with its temporary file left behind.

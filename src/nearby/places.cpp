@@ -91,7 +91,7 @@ const Place* Places::add(const std::string& folder, const std::string& why) {
 }
 
 void Places::add_pattern(const std::string& pattern, const std::string& why) {
-  for (const std::string& folder : machine_.files->glob(pattern)) add(folder, why);
+  for (const std::string& folder : machine_.files->glob(pattern + "/")) add(folder, why);
 }
 
 void Places::add_prefix(const std::string& prefix, const std::string& why) {
@@ -239,7 +239,7 @@ void Places::add_system(const Process* process) {
   if (const std::string& conda = machine_.env.get("CONDA_PREFIX"); name_of(parent_of(conda)) == "envs")
     prefixes.insert(prefixes.end(), {parent_of(parent_of(conda)), parent_of(conda) + "/*"});
   for (const std::string& pattern : prefixes)
-    for (const std::string& prefix : machine_.files->glob(pattern)) add_prefix(prefix, "");
+    for (const std::string& prefix : machine_.files->glob(pattern + "/")) add_prefix(prefix, "");
   for (const std::string& pattern : folders) add_pattern(pattern, "");
 }
 

@@ -48,20 +48,22 @@ Json json_fix(const Fix& fix) {
 
 Json json_finding(const Finding& finding) {
   Json json{{"rule", finding.rule},
-          {"family", to_string(finding.family)},
-          {"severity", to_string(finding.severity.value_or(Severity::error))},
-          {"title", valid_utf8(finding.title)},
-          {"evidence", json_texts(finding.evidence)},
-          {"fixes", json_array(finding.fixes, json_fix)},
-          {"trail", json_texts(finding.trail)}};
+            {"family", to_string(finding.family)},
+            {"severity", to_string(finding.severity.value_or(Severity::error))},
+            {"title", valid_utf8(finding.title)},
+            {"evidence", json_texts(finding.evidence)},
+            {"fixes", json_array(finding.fixes, json_fix)},
+            {"trail", json_texts(finding.trail)}};
   if (!finding.files.empty()) json["files"] = json_texts(finding.files);
   return json;
 }
 
 Json json_wheel(const WheelNeeds& wheel) {
   Json json{{"path", valid_utf8(wheel.path)}, {"tags", json_texts(wheel.tags)}, {"gpus", json_texts(wheel.gpus)}};
-  for (const auto& [name, version] : {std::pair{"glibc", &wheel.glibc}, {"libstdcxx", &wheel.libstdcxx},
-                                      {"macos", &wheel.macos}, {"driver", &wheel.driver}})
+  for (const auto& [name, version] : {std::pair{"glibc", &wheel.glibc},
+                                      {"libstdcxx", &wheel.libstdcxx},
+                                      {"macos", &wheel.macos},
+                                      {"driver", &wheel.driver}})
     if (!version->empty()) json[name] = valid_utf8(*version);
   return json;
 }

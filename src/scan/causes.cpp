@@ -43,8 +43,7 @@ std::vector<Group> groups_by(const std::vector<Group>& groups, const Strings& ke
   for (std::size_t at = 0; at < groups.size(); ++at) {
     const auto [place, is_new] = places.try_emplace(keys[at], joined.size());
     Group& group = is_new ? joined.emplace_back() : joined[place->second];
-    if (is_new || !groups[at].samples.empty())
-      group.samples.push_back(groups[at].members.front());
+    if (is_new || !groups[at].samples.empty()) group.samples.push_back(groups[at].members.front());
     group.members.insert(group.members.end(), groups[at].members.begin(), groups[at].members.end());
   }
   std::ranges::stable_sort(joined, std::greater(), [](const Group& group) { return group.members.size(); });
@@ -148,11 +147,14 @@ private:
   Members grade(Finding& finding, const Members& files) const {
     std::vector<Members> left(finding.fixes.size());
     const Members* least = nullptr;
+    const Members* of_variables = &files;
     for (std::size_t at = 0; at < left.size(); ++at) {
       Fix& fix = finding.fixes[at];
       if (!fix.proven) continue;
-      // A fix without edits is the lasting form of the first.
-      left[at] = fix.edits.empty() ? left[0] : widen(fix, files);
+      // A fix without edits is the lasting form of the one that sets variables.
+      left[at] = fix.edits.empty() ? *of_variables : widen(fix, files);
+      if (std::ranges::all_of(fix.edits, [](const Edit& edit) { return std::holds_alternative<SetVariable>(edit); }))
+        of_variables = &left[at];
       if (!least || left[at].size() < least->size()) least = &left[at];
     }
     if (!least) return {};
@@ -162,7 +164,10 @@ private:
       fix.proven = false;
       fix.title += formatted("; that mends {} of the files", files.size() - left[at].size());
     }
-    std::ranges::stable_partition(finding.fixes, &Fix::proven);
+    // One line that mends twenty files comes before twenty lines.
+    constexpr std::size_t few_edits = 4;
+    std::ranges::stable_sort(finding.fixes, {},
+                             [](const Fix& fix) { return std::pair(!fix.proven, fix.edits.size() > few_edits); });
     return least->size() < files.size() ? *least : Members();
   }
 
@@ -230,7 +235,8 @@ std::vector<Finding> findings_by_cause(const Machine& machine, const ScannedFile
   // Nobody reads more, and each costs a search of the machine.
   constexpr std::size_t most_groups = 100;
   std::vector<Group> groups = groups_by(singles, signatures);
-  std::ranges::stable_partition(groups, [](const Group& group) { return group.members[0]->outcome.verdict == Verdict::fails; });
+  std::ranges::stable_partition(groups,
+                                [](const Group& group) { return group.members[0]->outcome.verdict == Verdict::fails; });
   if (groups.size() > most_groups) {
     gaps.push_back({counted(groups.size() - most_groups, "more set") + " of symptoms",
                     "went without a diagnosis; scan again when these are mended"});
@@ -239,7 +245,8 @@ std::vector<Finding> findings_by_cause(const Machine& machine, const ScannedFile
   std::vector<Finding> findings = CauseFinder(machine, options, gaps).find(groups);
   for (Finding& finding : findings)
     if (!finding.files.empty())
-      finding.evidence.push_back(formatted("it affects {}: {}", counted(finding.files.size(), "file"), listing(finding.files)));
+      finding.evidence.push_back(
+          formatted("it affects {}: {}", counted(finding.files.size(), "file"), listing(finding.files)));
   return findings;
 }
 

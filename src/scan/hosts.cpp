@@ -32,7 +32,8 @@ public:
     std::optional<ScannedFile> best;
     for (int step = 0; step < most_hosts; ++step) {
       const ScannedFile& now = best ? *best : files_[index];
-      std::optional<ScannedFile> next = now.outcome.verdict == Verdict::fails ? with_one_more(index, now) : std::nullopt;
+      std::optional<ScannedFile> next =
+          now.outcome.verdict == Verdict::fails ? with_one_more(index, now) : std::nullopt;
       if (!next) break;
       best = std::move(next);
     }
@@ -103,7 +104,8 @@ private:
     constexpr std::ptrdiff_t most_each_way = 24;
     constexpr std::size_t most_tries = 4;
     const auto middle = std::ranges::lower_bound(all, index);
-    Hosts near(middle - std::min(most_each_way, middle - all.begin()), middle + std::min(most_each_way, all.end() - middle));
+    Hosts near(middle - std::min(most_each_way, middle - all.begin()),
+               middle + std::min(most_each_way, all.end() - middle));
     const ScannedFile& guest = files_[index];
     std::erase_if(near, [&](std::size_t at) { return !may_host(files_[at], guest, by_name); });
     std::ranges::stable_sort(near, std::greater(), [&](std::size_t at) {

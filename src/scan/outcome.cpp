@@ -47,7 +47,8 @@ void note_error(const Symptom& symptom, Outcome& outcome) {
     if (!unmet->provider)
       for (const MissingSymbol& symbol : unmet->symbols) outcome.missing_symbols.push_back(symbol.name);
   } else if (const auto* unusable = symptom.as<UnusableFile>()) {
-    outcome.foreign |= unusable->why == UnusableFile::Why::other_processor || unusable->why == UnusableFile::Why::no_loader;
+    outcome.foreign |=
+        unusable->why == UnusableFile::Why::other_processor || unusable->why == UnusableFile::Why::no_loader;
     outcome.not_executable |= unusable->why == UnusableFile::Why::not_executable;
     outcome.spoilt |= unusable->why == UnusableFile::Why::not_a_binary;
   } else {

@@ -64,7 +64,8 @@ Report judge_binaries(const Machine& machine, ScannedFiles files, Gaps gaps, con
   in_parallel(files.size(), [&](std::size_t at) {
     options.progress("loading", ++done, files.size());
     ScannedFile& file = files[at];
-    if (file.role != ScannedFile::Role::program && file.target.loaded_by.empty()) file.target.loaded_by = options.loaded_by;
+    if (file.role != ScannedFile::Role::program && file.target.loaded_by.empty())
+      file.target.loaded_by = options.loaded_by;
     file.outcome = outcome_of(unedited, file.target, options);
   });
   find_hosts(unedited, files, options);

@@ -39,7 +39,8 @@ bool is_entry_point(const Machine& machine, const ScannedFiles& files, const Sca
   if (file.outcome.verdict == Verdict::ok) return true;
   // foo.cpython-310-….so beside a foo.cpython-311-….so that loads.
   const std::string folder = parent_of(file.target.path) + "/";
-  if (file.outcome.foreign && has_working_module(files, folder + split(name_of(file.target.path), ".")[0] + ".")) return false;
+  if (file.outcome.foreign && has_working_module(files, folder + split(name_of(file.target.path), ".")[0] + "."))
+    return false;
   const Importing importing = how_imported(machine, file.target.path);
   if (importing != Importing::never) return importing == Importing::needed;
   return file.outcome.missing_libraries.empty() || !has_working_module(files, folder);
@@ -54,7 +55,8 @@ void add_loaded(const ScannedFile& file, ImageSet& images) {
 void excuse_disabled_programs(ScannedFiles& files) {
   constexpr std::ptrdiff_t one_in = 10;
   const auto is_disabled = [](const ScannedFile& file) { return file.outcome.not_executable && !file.named; };
-  if (std::ranges::count_if(files, is_disabled) * one_in > std::ranges::count(files, ScannedFile::Role::program, &ScannedFile::role))
+  if (std::ranges::count_if(files, is_disabled) * one_in >
+      std::ranges::count(files, ScannedFile::Role::program, &ScannedFile::role))
     return;
   for (ScannedFile& file : files)
     if (is_disabled(file)) file.standing = Standing::optional;

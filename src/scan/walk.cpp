@@ -90,7 +90,8 @@ private:
       std::string path = join_path(folder, entry.name);
       if (entry.kind == NodeKind::folder) {
         next.push_back(std::move(path));
-      } else if (entry.kind == NodeKind::file ? !seen_.contains(path) : entry.kind == NodeKind::link && leads_out(path)) {
+      } else if (entry.kind == NodeKind::file ? !seen_.contains(path)
+                                              : entry.kind == NodeKind::link && leads_out(path)) {
         found_.push_back({.target = {std::move(path)}, .on_top = on_top});
       }
     }

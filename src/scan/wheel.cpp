@@ -22,7 +22,11 @@ using Symbols = std::vector<Description::Symbol>;
 class StandIns {
 public:
   StandIns(const Wheel& wheel, const ScannedFiles& files, const Binary& sample, Machine& machine)
-      : wheel_(wheel), files_(files), sample_(sample), machine_(machine), overlay_(std::make_shared<Overlay>(machine.files)) {
+      : wheel_(wheel),
+        files_(files),
+        sample_(sample),
+        machine_(machine),
+        overlay_(std::make_shared<Overlay>(machine.files)) {
     machine.files = overlay_;
   }
 
@@ -37,7 +41,8 @@ public:
       const auto* imports = file.image->imports();
       if (!imports || !binary.needs_library(name)) continue;
       for (const Import& import : *imports) {
-        const VersionNeed* need = import.version_need < 0 ? nullptr : &binary.version_needs[static_cast<std::size_t>(import.version_need)];
+        const VersionNeed* need =
+            import.version_need < 0 ? nullptr : &binary.version_needs[static_cast<std::size_t>(import.version_need)];
         if (need ? need->file == name : takes_plain_symbols)
           library.exports->push_back({std::string(import.name), need ? need->name : ""});
       }
@@ -57,7 +62,8 @@ public:
     Description loader = blank(FileType::shared);
     loader.binary.soname = loader_name_;
     loader.loader_traits = loader_traits();
-    const std::string own = musl ? "libc.musl-" + loader_name_.substr(std::string_view("ld-musl-").size()) : loader_name_;
+    const std::string own =
+        musl ? "libc.musl-" + loader_name_.substr(std::string_view("ld-musl-").size()) : loader_name_;
     add_library(own, musl);
     overlay_->put_link(path, join_path(folder(), own));
     if (!musl) add_library("libc.so.6", true);
@@ -117,7 +123,12 @@ private:
 class WheelScan {
 public:
   WheelScan(const Machine& machine, bool named, const std::string& path, const std::string& shown, ScanOptions options)
-      : wheel_(wheel_named(name_of(path))), machine_(machine), named_(named), path_(path), shown_(shown), options_(std::move(options)) {}
+      : wheel_(wheel_named(name_of(path))),
+        machine_(machine),
+        named_(named),
+        path_(path),
+        shown_(shown),
+        options_(std::move(options)) {}
 
   Report run() {
     const SharedFiles below = machine_.files;
@@ -134,7 +145,8 @@ public:
     WheelNeeds needs = hold_against_tag(wheel_, files_, misfits, promises.symptoms);
     needs.path = shown_;
     if (wheel_.oldest.system == PlatformTag::System::other)
-      gaps.push_back({shown_, formatted("is for {}, a platform that ldcuda has no model of", wheel_.oldest.text), true});
+      gaps.push_back(
+          {shown_, formatted("is for {}, a platform that ldcuda has no model of", wheel_.oldest.text), true});
 
     auto& left = add_symptom<LeftToDependency>(promises.symptoms, Severity::note);
     add_stand_ins(left);
@@ -143,7 +155,8 @@ public:
       return with_left_out(inner(machine, target));
     };
     Report report = judge_binaries(machine_, files_, std::move(gaps), options_);
-    for (const ScannedFile& file : misfits) report.files.push_back({file.target.path, has_error(promises.symptoms) ? Verdict::fails : Verdict::ok});
+    for (const ScannedFile& file : misfits)
+      report.files.push_back({file.target.path, has_error(promises.symptoms) ? Verdict::fails : Verdict::ok});
     const Report of_tag = diagnose(machine_, [&](const Machine&) { return promises; });
     report.findings.insert(report.findings.end(), of_tag.findings.begin(), of_tag.findings.end());
     std::ranges::stable_sort(report.findings, {}, &Finding::severity);
@@ -166,14 +179,16 @@ private:
   }
 
   void add_stand_ins(LeftToDependency& left) {
-    const auto sample = std::ranges::find_if(files_, [](const ScannedFile& file) { return file.image->binary().is_sound_elf(); });
+    const auto sample =
+        std::ranges::find_if(files_, [](const ScannedFile& file) { return file.image->binary().is_sound_elf(); });
     if (sample == files_.end()) return;
     const Binary& binary = sample->image->binary();
     const bool musl = wheel_.oldest.system == PlatformTag::System::musl || is_built_for_musl(binary);
     std::string loader = own_loader(binary, musl);
     const bool made_up = loader.empty() && !named_;
     if (made_up) {
-      machine_ = {.files = only_the_wheel(), .stated_driver = machine_.stated_driver, .stated_gpus = machine_.stated_gpus};
+      machine_ = {
+          .files = only_the_wheel(), .stated_driver = machine_.stated_driver, .stated_gpus = machine_.stated_gpus};
     }
     StandIns stand_ins(wheel_, files_, binary, machine_);
     if (made_up) loader = stand_ins.add_loader(musl);
@@ -182,7 +197,8 @@ private:
       for (const Need& need : file.image->binary().needs) {
         if (held_.contains(need.name) || machine_.supposed.contains(need.name)) continue;
         if (is_promised(wheel_.oldest, need.name)) {
-          if (made_up || (!named_ && cache && !musl && cache->find(need.name).empty())) stand_ins.add_library(need.name, true);
+          if (made_up || (!named_ && cache && !musl && cache->find(need.name).empty()))
+            stand_ins.add_library(need.name, true);
         } else if (const std::string package = dependency_for(wheel_, need.name, file.image->binary());
                    !package.empty() && !is_driver_library(need.name)) {
           stand_ins.add_library(need.name, true);
@@ -192,10 +208,12 @@ private:
     }
     if (!options_.loaded_by.empty() || loader.empty()) return;
     // A machine that was named must have the right Python, if it has one at all.
-    std::optional<Python> python = named_ || !wheel_.python.empty() ? find_python(machine_, wheel_.python) : std::nullopt;
+    std::optional<Python> python =
+        named_ || !wheel_.python.empty() ? find_python(machine_, wheel_.python) : std::nullopt;
     if (!python && named_) python = find_python(machine_);
     const Image* program = python ? machine_.files->open(python->path).image : nullptr;
-    options_.loaded_by = program && (named_ || program->binary().interpreter == loader) ? python->path : stand_ins.add_python(loader);
+    options_.loaded_by =
+        program && (named_ || program->binary().interpreter == loader) ? python->path : stand_ins.add_python(loader);
   }
 
   // The images are those that were inflated already.
@@ -224,7 +242,8 @@ private:
     for (const auto& process : seen.processes) {
       for (const Search& search : process->searches) {
         if (!is_left_out(search)) continue;
-        auto& left = add_symptom<LeftOutOfWheel>(seen.symptoms, search.result && !portable ? Severity::warning : Severity::error);
+        auto& left = add_symptom<LeftOutOfWheel>(seen.symptoms,
+                                                 search.result && !portable ? Severity::warning : Severity::error);
         left.search = &search;
         left.wheel = wheel_.name;
         left.tag = wheel_.oldest.text.empty() ? "linux" : wheel_.oldest.text;
@@ -244,7 +263,8 @@ private:
       mend(finding.title);
       for (Strings* texts : {&finding.evidence, &finding.trail, &finding.files}) std::ranges::for_each(*texts, mend);
       std::erase_if(finding.fixes, [&](const Fix& fix) {
-        const bool edits_file = std::ranges::any_of(fix.edits, [](const Edit& edit) { return !std::holds_alternative<SetVariable>(edit); });
+        const bool edits_file =
+            std::ranges::any_of(fix.edits, [](const Edit& edit) { return !std::holds_alternative<SetVariable>(edit); });
         return !edits_file && contains(fix.shell + fix.title, layout.prefix);
       });
       for (Fix& fix : finding.fixes) {

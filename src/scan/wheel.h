@@ -35,6 +35,7 @@ std::string dependency_for(const Wheel& wheel, const std::string& library, const
 bool fits_tag(const Wheel& wheel, const ScannedFile& file);
 
 // wheel_needs.cpp. Works out the least that the files need, and adds a symptom for each promise that they break.
-WheelNeeds hold_against_tag(const Wheel& wheel, const ScannedFiles& files, const ScannedFiles& misfits, Symptoms& symptoms);
+WheelNeeds hold_against_tag(const Wheel& wheel, const ScannedFiles& files, const ScannedFiles& misfits,
+                            Symptoms& symptoms);
 
 }  // namespace ldcuda

@@ -42,12 +42,14 @@ struct Demands {
       const std::string name = need.name == "GLIBC_ABI_DT_RELR" ? "GLIBC_2.36" : need.name;
       for (const auto& [prefix, highest] :
            {std::pair<std::string_view, Highest*>{"GLIBC_", &glibc}, {"GLIBCXX_", &glibcxx}, {"CXXABI_", &cxxabi}})
-        if (name.starts_with(prefix) && leading_number(name.substr(prefix.size()))) highest->add(name.substr(prefix.size()), path);
+        if (name.starts_with(prefix) && leading_number(name.substr(prefix.size())))
+          highest->add(name.substr(prefix.size()), path);
     }
     if (const MachO* macho = file.image->macho())
       for (const Slice& slice : macho->slices)
         // No Mac with an Arm processor is older than 11, whatever a universal wheel's tag says.
-        if (slice.min_os != 0 && (slice.arch == tag.arch || (tag.arch == "universal2" && (!slice.is_arm() || slice.min_os > mach_version(11)))))
+        if (slice.min_os != 0 && (slice.arch == tag.arch ||
+                                  (tag.arch == "universal2" && (!slice.is_arm() || slice.min_os > mach_version(11)))))
           macos.add(version_text(slice.min_os), path);
     const auto add_runtime = [&](const std::string& cuda) {
       if (const std::string least = least_driver_for(cuda); !least.empty()) driver.add(least, path);
@@ -63,8 +65,10 @@ struct Demands {
 
   std::string true_manylinux(const PlatformTag& tag) const {
     for (const CxxPolicy& policy : cxx_policies)
-      if (compare_versions(policy.glibcxx, glibcxx.version) >= 0 && compare_versions(policy.cxxabi, cxxabi.version) >= 0) {
-        const Strings release = split(compare_versions(policy.glibc, glibc.version) > 0 ? policy.glibc : glibc.version, ".");
+      if (compare_versions(policy.glibcxx, glibcxx.version) >= 0 &&
+          compare_versions(policy.cxxabi, cxxabi.version) >= 0) {
+        const Strings release =
+            split(compare_versions(policy.glibc, glibc.version) > 0 ? policy.glibc : glibc.version, ".");
         return formatted("manylinux_{}_{}_{}", release[0], release.size() > 1 ? release[1] : "0", tag.arch);
       }
     return {};
@@ -75,7 +79,9 @@ std::string what_it_is(const ScannedFile& file) {
   const Binary& binary = file.image->binary();
   if (const MachO* macho = file.image->macho()) return "Mach-O code for " + listing(macho->architectures());
   return formatted("ELF code for {}{}", describe(binary.platform),
-                   is_built_for_musl(binary) ? " and musl" : binary.needs_library("libc.so.6") ? " and glibc" : "");
+                   is_built_for_musl(binary)           ? " and musl"
+                   : binary.needs_library("libc.so.6") ? " and glibc"
+                                                       : "");
 }
 
 // A file for another platform beside those that fit is an extra. It is a fault where it is all that there is.
@@ -95,7 +101,11 @@ void add_misfits(const Wheel& wheel, const ScannedFiles& files, const ScannedFil
       broken->tag = other_python ? "cp" + replace_all(wheel.python, ".", "") : wheel.oldest.text;
       const PlatformTag::System system = wheel.oldest.system;
       broken->promised = other_python ? "Python " + wheel.python
-                                      : formatted("{} on {}", system == PlatformTag::System::macos ? "macOS" : system == PlatformTag::System::musl ? "Linux with musl" : "Linux", wheel.oldest.arch);
+                                      : formatted("{} on {}",
+                                                  system == PlatformTag::System::macos  ? "macOS"
+                                                  : system == PlatformTag::System::musl ? "Linux with musl"
+                                                                                        : "Linux",
+                                                  wheel.oldest.arch);
       broken->needed = other_python ? "modules for Python " + abi : what_it_is(file);
     }
     broken->files.push_back(file.target.path);
@@ -104,13 +114,15 @@ void add_misfits(const Wheel& wheel, const ScannedFiles& files, const ScannedFil
 
 }  // namespace
 
-WheelNeeds hold_against_tag(const Wheel& wheel, const ScannedFiles& files, const ScannedFiles& misfits, Symptoms& symptoms) {
+WheelNeeds hold_against_tag(const Wheel& wheel, const ScannedFiles& files, const ScannedFiles& misfits,
+                            Symptoms& symptoms) {
   const PlatformTag& tag = wheel.oldest;
   Demands demands;
   for (const ScannedFile& file : files) demands.add(tag, file);
   add_misfits(wheel, files, misfits, symptoms);
 
-  const auto is_beyond = [&](const Highest& needed, std::string_view prefix, std::string_view limit, std::string_view promise) {
+  const auto is_beyond = [&](const Highest& needed, std::string_view prefix, std::string_view limit,
+                             std::string_view promise) {
     if (compare_versions(needed.version, limit) <= 0) return false;
     auto& broken = add_symptom<WheelTagBroken>(symptoms);
     broken.too_old = true;
@@ -126,7 +138,8 @@ WheelNeeds hold_against_tag(const Wheel& wheel, const ScannedFiles& files, const
     is_beyond(demands.glibc, "GLIBC_", tag.release, "glibc ");
     const CxxPolicy* policy = nullptr;
     for (const CxxPolicy& each : cxx_policies)
-      if (compare_versions(each.glibc, tag.release) <= 0 && compare_versions(tag.release, newest_policy) <= 0) policy = &each;
+      if (compare_versions(each.glibc, tag.release) <= 0 && compare_versions(tag.release, newest_policy) <= 0)
+        policy = &each;
     if (policy && !is_beyond(demands.glibcxx, "GLIBCXX_", policy->glibcxx, "a libstdc++ with GLIBCXX_"))
       is_beyond(demands.cxxabi, "CXXABI_", policy->cxxabi, "a libstdc++ with CXXABI_");
   }

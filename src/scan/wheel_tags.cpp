@@ -18,15 +18,21 @@ PlatformTag platform_tag(const std::string& text) {
   const auto from = [&](std::ptrdiff_t at) { return join(Strings(parts.begin() + at, parts.end()), "_"); };
   const std::string& family = parts[0];
   if (parts.size() > 3 && (family == "manylinux" || family == "musllinux" || family == "macosx"))
-    return {text, family == "manylinux" ? System::glibc : family == "macosx" ? System::macos : System::musl,
+    return {text,
+            family == "manylinux" ? System::glibc
+            : family == "macosx"  ? System::macos
+                                  : System::musl,
             parts[1] + "." + parts[2], from(3)};
-  for (const auto& [legacy, release] : {std::pair{"manylinux1", "2.5"}, {"manylinux2010", "2.12"}, {"manylinux2014", "2.17"}})
+  for (const auto& [legacy, release] :
+       {std::pair{"manylinux1", "2.5"}, {"manylinux2010", "2.12"}, {"manylinux2014", "2.17"}})
     if (family == legacy) return {text, System::glibc, release, from(1)};
   if (family == "linux") return {text, System::plain_linux, "", from(1)};
   return {text, text == "any" ? System::any : System::other};
 }
 
-std::string plain_package_name(std::string_view name) { return replace_all(replace_all(lower(name), "_", "-"), ".", "-"); }
+std::string plain_package_name(std::string_view name) {
+  return replace_all(replace_all(lower(name), "_", "-"), ".", "-");
+}
 
 bool brings(const std::string& package, const std::string& library) {
   const std::string stem = plain_package_name(stem_of(library).substr(library.starts_with("lib") ? 3 : 0));
@@ -36,17 +42,19 @@ bool brings(const std::string& package, const std::string& library) {
     const std::size_t suffix = package.rfind("-cu1");
     const std::string major = suffix == std::string::npos ? "" : package.substr(suffix + 3);
     if (const auto range = toolkits_of_soname(library);
-        range && !major.empty() && (major_of(major) < major_of(range->first) || major_of(major) > major_of(range->last)))
+        range && !major.empty() &&
+        (major_of(major) < major_of(range->first) || major_of(major) > major_of(range->last)))
       return false;
     const std::string own = packages_for(library).pip;
     if (!own.empty() && package.substr(0, suffix) == own.substr(0, own.rfind("-cu1"))) return true;
   }
   if (package == "cuda-toolkit") return is_cuda && !is_cudnn_library(library);
   if (package == "torch")
-    return is_cuda || stem.starts_with("torch") || stem.starts_with("c10") || has({"shm", "gomp", "nccl", "caffe2-nvrtc"}, stem);
+    return is_cuda || stem.starts_with("torch") || stem.starts_with("c10") ||
+           has({"shm", "gomp", "nccl", "caffe2-nvrtc"}, stem);
   constexpr std::pair<std::string_view, std::string_view> unlike_names[] = {
-      {"pyarrow", "parquet"}, {"tensorrt", "nvinfer"}, {"tensorrt", "nvonnxparser"},
-      {"intel-openmp", "iomp5"}, {"nvtx", "nvtoolsext"}, {"pyside6", "qt6"}};
+      {"pyarrow", "parquet"},    {"tensorrt", "nvinfer"}, {"tensorrt", "nvonnxparser"},
+      {"intel-openmp", "iomp5"}, {"nvtx", "nvtoolsext"},  {"pyside6", "qt6"}};
   for (const auto& [name, start] : unlike_names)
     if (contains(package, name) && stem.starts_with(start)) return true;
   // libmkl_rt of mkl, libarrow of pyarrow, libnccl of nvidia-nccl-cu12, libcudf of libcudf-cu12.
@@ -58,7 +66,7 @@ bool brings(const std::string& package, const std::string& library) {
 
 bool is_for_arch(const Platform& platform, const std::string& arch) {
   constexpr std::pair<std::string_view, std::uint16_t> processors[] = {
-      {"x86_64", processor::x86_64}, {"i686", processor::i386},   {"aarch64", processor::aarch64},
+      {"x86_64", processor::x86_64}, {"i686", processor::i386},     {"aarch64", processor::aarch64},
       {"armv7l", processor::arm},    {"ppc64le", processor::ppc64}, {"ppc64", processor::ppc64},
       {"s390x", processor::s390},    {"riscv64", processor::riscv}, {"loongarch64", processor::loongarch}};
   for (const auto& [name, number] : processors)
@@ -78,10 +86,12 @@ Wheel wheel_named(const std::string& file_name) {
   }
   for (const std::string& text : wheel.platform_tags)
     if (PlatformTag tag = platform_tag(text);
-        wheel.oldest.release.empty() || (!tag.release.empty() && compare_versions(tag.release, wheel.oldest.release) < 0))
+        wheel.oldest.release.empty() ||
+        (!tag.release.empty() && compare_versions(tag.release, wheel.oldest.release) < 0))
       wheel.oldest = std::move(tag);
   const std::string prefix = "/" + file_name;
-  wheel.layout = {prefix, formatted("{}/lib/python{}/site-packages", prefix, wheel.python.empty() ? "3" : wheel.python)};
+  wheel.layout = {prefix,
+                  formatted("{}/lib/python{}/site-packages", prefix, wheel.python.empty() ? "3" : wheel.python)};
   return wheel;
 }
 
@@ -101,14 +111,16 @@ Strings declared_dependencies(const Machine& machine, const Wheel& wheel) {
 
 bool is_promised(const PlatformTag& tag, const std::string& library) {
   if (is_under(library, "/usr/lib") || is_under(library, "/System")) return tag.system == System::macos;
-  if (library.starts_with("ld-") || library.starts_with("ld64.so") || library.starts_with("libc.") || library == "libz.so.1")
+  if (library.starts_with("ld-") || library.starts_with("ld64.so") || library.starts_with("libc.") ||
+      library == "libz.so.1")
     return true;
   if (tag.system == System::musl) return false;
   // auditwheel's policy.
   for (const std::string_view name :
-       {"libatomic.so.1", "libgcc_s.so.1", "libstdc++.so.6", "libm.so.6", "libmvec.so.1", "libanl.so.1", "libdl.so.2",
-        "librt.so.1", "libnsl.so.1", "libutil.so.1", "libpthread.so.0", "libresolv.so.2", "libX11.so.6", "libXext.so.6",
-        "libXrender.so.1", "libICE.so.6", "libSM.so.6", "libGL.so.1", "libgobject-2.0.so.0", "libgthread-2.0.so.0",
+       {"libatomic.so.1",   "libgcc_s.so.1",  "libstdc++.so.6", "libm.so.6",           "libmvec.so.1",
+        "libanl.so.1",      "libdl.so.2",     "librt.so.1",     "libnsl.so.1",         "libutil.so.1",
+        "libpthread.so.0",  "libresolv.so.2", "libX11.so.6",    "libXext.so.6",        "libXrender.so.1",
+        "libICE.so.6",      "libSM.so.6",     "libGL.so.1",     "libgobject-2.0.so.0", "libgthread-2.0.so.0",
         "libglib-2.0.so.0", "libexpat.so.1"})
     if (library == name) return true;
   return false;
@@ -119,8 +131,10 @@ std::string dependency_for(const Wheel& wheel, const std::string& library, const
     if (brings(package, name_of(library))) return package;
   // A run path such as $ORIGIN/../other/lib leads into another package.
   for (const std::string& folder : words(needer.runpath.value_or(needer.rpath.value_or("")), ":"))
-    for (const std::string& part : contains(folder, "ORIGIN") && contains(folder, "/../") ? words(folder, "/") : Strings())
-      if (std::string package = plain_package_name(part.substr(0, part.find(".libs"))); has(wheel.dependencies, package))
+    for (const std::string& part :
+         contains(folder, "ORIGIN") && contains(folder, "/../") ? words(folder, "/") : Strings())
+      if (std::string package = plain_package_name(part.substr(0, part.find(".libs")));
+          has(wheel.dependencies, package))
         return package;
   return {};
 }

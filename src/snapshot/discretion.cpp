@@ -14,18 +14,59 @@ bool matches_any(std::string_view name, Patterns patterns) {
 }
 
 bool sounds_secret(std::string_view name) {
-  return matches_any(lower(name), {"*token*", "*secret*", "*passw*", "*pwd*", "*key*", "*auth*", "*credential*", "*cookie*", "*licen*"});
+  return matches_any(lower(name), {"*token*", "*secret*", "*passw*", "*pwd*", "*key*", "*auth*", "*credential*",
+                                   "*cookie*", "*licen*"});
 }
 
 bool is_read_by_tools(std::string_view name) {
-  return matches_any(
-      name, {"PATH", "HOME", "SHELL", "TMPDIR", "SUDO_USER", "LD_LIBRARY_PATH", "LD_PRELOAD", "LD_AUDIT", "LD_RUN_PATH",
-             "LD_BIND_NOW", "GLIBC_TUNABLES", "DYLD_*", "LIBRARY_PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH",
-             "CC", "CXX", "CUDACXX", "CUDAHOSTCXX", "CUDAARCHS", "NVCC_CCBIN", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT",
-             "CUDA_VERSION", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_FORCE_PTX_JIT", "CUDA_DISABLE_PTX_JIT",
-             "CUDA_MODULE_LOADING", "CUDNN_*PATH", "CUDNN_LIB_CONFIG", "NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES",
-             "TORCH_CUDA_ARCH_LIST", "CONDA_PREFIX", "CONDA_EXE", "MAMBA_EXE", "VIRTUAL_ENV", "PYTHONPATH", "PYTHONHOME",
-             "PYTHONNOUSERSITE", "PYENV_VERSION", "SDKROOT", "MACOSX_DEPLOYMENT_TARGET", "LOADEDMODULES", "MODULEPATH"});
+  return matches_any(name, {"PATH",
+                            "HOME",
+                            "SHELL",
+                            "TMPDIR",
+                            "SUDO_USER",
+                            "LD_LIBRARY_PATH",
+                            "LD_PRELOAD",
+                            "LD_AUDIT",
+                            "LD_RUN_PATH",
+                            "LD_BIND_NOW",
+                            "GLIBC_TUNABLES",
+                            "DYLD_*",
+                            "LIBRARY_PATH",
+                            "CPATH",
+                            "C_INCLUDE_PATH",
+                            "CPLUS_INCLUDE_PATH",
+                            "CC",
+                            "CXX",
+                            "CUDACXX",
+                            "CUDAHOSTCXX",
+                            "CUDAARCHS",
+                            "NVCC_CCBIN",
+                            "CUDA_HOME",
+                            "CUDA_PATH",
+                            "CUDA_ROOT",
+                            "CUDA_VERSION",
+                            "CUDA_VISIBLE_DEVICES",
+                            "CUDA_DEVICE_ORDER",
+                            "CUDA_FORCE_PTX_JIT",
+                            "CUDA_DISABLE_PTX_JIT",
+                            "CUDA_MODULE_LOADING",
+                            "CUDNN_*PATH",
+                            "CUDNN_LIB_CONFIG",
+                            "NVIDIA_VISIBLE_DEVICES",
+                            "NVIDIA_DRIVER_CAPABILITIES",
+                            "TORCH_CUDA_ARCH_LIST",
+                            "CONDA_PREFIX",
+                            "CONDA_EXE",
+                            "MAMBA_EXE",
+                            "VIRTUAL_ENV",
+                            "PYTHONPATH",
+                            "PYTHONHOME",
+                            "PYTHONNOUSERSITE",
+                            "PYENV_VERSION",
+                            "SDKROOT",
+                            "MACOSX_DEPLOYMENT_TARGET",
+                            "LOADEDMODULES",
+                            "MODULEPATH"});
 }
 
 // A misspelt loader variable is a cause of its own.
@@ -37,7 +78,8 @@ bool is_misspelling(std::string_view name, std::string_view value) {
 
 // FOO_HOME is a hint where to look. Of its value, only the folders that hold libraries say anything.
 Strings install_folders(const Machine& machine, const std::string& name, const std::string& value) {
-  if (!matches_any(name, {"*HOME*", "*ROOT*", "*PATH*", "*DIR*", "*PREFIX*", "*LIB*"}) || name.starts_with("XDG_")) return {};
+  if (!matches_any(name, {"*HOME*", "*ROOT*", "*PATH*", "*DIR*", "*PREFIX*", "*LIB*"}) || name.starts_with("XDG_"))
+    return {};
   Strings folders = words(value, ":;");
   std::erase_if(folders, [&](const std::string& folder) {
     return std::ranges::none_of(machine.files->list(machine.absolute(folder)).entries, [](const FolderEntry& each) {
@@ -81,7 +123,8 @@ std::string library_path_settings(const std::string& text) {
     if (parts.size() <= first) return std::string();
     const std::string name = split(parts[first], "=")[0];
     const bool used = (contains(uses, "$" + name) || contains(uses, "${" + name)) && contains(parts[first], "/");
-    return name == "LD_LIBRARY_PATH" || (used && !sounds_secret(name)) ? (first == 1 ? "export " : "") + parts[first] : "";
+    return name == "LD_LIBRARY_PATH" || (used && !sounds_secret(name)) ? (first == 1 ? "export " : "") + parts[first]
+                                                                       : "";
   });
 }
 
@@ -116,10 +159,12 @@ std::optional<std::string> text_to_record(const std::string& path, const std::st
   if (name.ends_with(".h"))
     return lines_like(text, {"#*define *_VERSION*", "#*define *_MAJOR*", "#*define *_MINOR*", "#*define *_PATCH*",
                              "#*error*version*"});
-  if (name == "information" && is_under(path, "/proc/driver/nvidia")) return lines_like(text, {"Model:*", "GPU Excluded:*", "Device Minor:*"});
+  if (name == "information" && is_under(path, "/proc/driver/nvidia"))
+    return lines_like(text, {"Model:*", "GPU Excluded:*", "Device Minor:*"});
   if (is_under(path, "/proc/sys/fs/binfmt_misc")) return lines_like(text, {"enabled", "magic *"});
   constexpr std::size_t largest_version_file = 16384;
-  if (matches_any(name, {"version", "version.txt", "version.json", ".python-version", "osrelease", "nv_tegra_release", "SystemVersion.plist"}))
+  if (matches_any(name, {"version", "version.txt", "version.json", ".python-version", "osrelease", "nv_tegra_release",
+                         "SystemVersion.plist"}))
     return text.size() <= largest_version_file ? std::optional(text) : std::nullopt;
   if (matches_any(name, {".*rc", ".*profile", ".zshenv", "profile", "environment", "*.sh", "*rc", "activate"}))
     return library_path_settings(text);

@@ -158,7 +158,8 @@ void fields(auto& io, NamedTarget& it) {
 }
 
 void fields(auto& io, Toolbox& it) {
-  io("ldcuda", it.ldcuda)("patch", it.ldcuda_can_patch)("patchelf", it.has_patchelf)("ldconfig", it.ldconfig);
+  io("ldcuda", it.ldcuda)("patch", it.ldcuda_can_patch)("patchelf", it.has_patchelf)("ldconfig", it.ldconfig)
+    ("apples_tools", it.has_apples_tools);
 }
 
 void fields(auto& io, MappedFile& it) { io("path", it.path)("deleted", it.deleted); }

@@ -99,9 +99,13 @@ private:
     read(json, entry.name);
     const std::size_t slash = std::min(entry.name.find('/'), entry.name.size());
     const std::string mark = entry.name.substr(slash);
-    entry.kind = mark.empty() ? NodeKind::file : mark == "/" ? NodeKind::folder : mark == "/@" ? NodeKind::link : NodeKind::device;
+    entry.kind = mark.empty()   ? NodeKind::file
+                 : mark == "/"  ? NodeKind::folder
+                 : mark == "/@" ? NodeKind::link
+                                : NodeKind::device;
     entry.name.resize(slash);
-    if (entry.name.empty() || entry.name == "." || entry.name == "..") throw Malformed("a listing holds no proper name");
+    if (entry.name.empty() || entry.name == "." || entry.name == "..")
+      throw Malformed("a listing holds no proper name");
   }
 
   static void read(const Parsed& json, FolderRecord& folder) {
@@ -115,8 +119,11 @@ private:
   static void read(const Parsed& json, std::vector<ImageRecord::Imported>& imports) {
     for (std::size_t at = 0; at + 1 < items(json).size(); at += 2) {
       const int flags = json[at + 1].get<int>();
-      imports.push_back({json[at].get<std::size_t>(), flags / per_version - 1, (flags & import_weak) != 0, (flags & import_copied) != 0,
-                         (flags & import_unused) != 0 ? Use::never : (flags & import_lazy) != 0 ? Use::first_call : Use::at_load});
+      imports.push_back({json[at].get<std::size_t>(), flags / per_version - 1, (flags & import_weak) != 0,
+                         (flags & import_copied) != 0,
+                         (flags & import_unused) != 0 ? Use::never
+                         : (flags & import_lazy) != 0 ? Use::first_call
+                                                      : Use::at_load});
     }
   }
 
@@ -126,8 +133,8 @@ private:
       std::string folder;
       Strings names;
       Reader run(item);
-      run("folder", folder)("path", common.path)("flags", common.flags)("hwcaps", common.hwcaps_folder)("isa_level", common.isa_level)(
-          "legacy_hwcaps", common.legacy_hwcaps)("names", names);
+      run("folder", folder)("path", common.path)("flags", common.flags)("hwcaps", common.hwcaps_folder)(
+          "isa_level", common.isa_level)("legacy_hwcaps", common.legacy_hwcaps)("names", names);
       for (const std::string& name : names) {
         CacheEntry& entry = entries.emplace_back(common);
         entry.name = name;
@@ -188,8 +195,9 @@ Outline checked_outline(const std::string& path, std::string_view text) {
     throw Refusal(path + " is no snapshot; `ldcuda snapshot -o FILE` makes one");
   const std::optional<int> version = leading_number(outline.members["version"]);
   if (version > format_version)
-    throw Refusal(formatted("{} is a snapshot of format version {}, from a newer ldcuda; this one reads up to version {}, so upgrade it",
-                            path, *version, format_version));
+    throw Refusal(formatted(
+        "{} is a snapshot of format version {}, from a newer ldcuda; this one reads up to version {}, so upgrade it",
+        path, *version, format_version));
   if (!outline.closed) throw Malformed("it is cut short");
   if (version < 1) throw Malformed("it states no version");
   for (const std::string_view part : {"traits", "machine", "folders"})

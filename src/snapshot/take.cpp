@@ -19,7 +19,8 @@ void look_at_other_copies(const Facts& facts) {
       for (const PlacedFile& file : places.starting_with(search.name)) {
         if (name_of(file.path) != search.name || ++copies > most_copies) continue;
         if (const Image* image = facts.files().open(file.path).image) image->imports();
-        for (const std::string& subfolder : process->subfolders) facts.files().status(join_path(file.place->folder, subfolder));
+        for (const std::string& subfolder : process->subfolders)
+          facts.files().status(join_path(file.place->folder, subfolder));
       }
     }
   }
@@ -28,7 +29,8 @@ void look_at_other_copies(const Facts& facts) {
 }  // namespace
 
 Snapshot take_snapshot(const Machine& host, const Machine& machine, const NamedTargets& targets) {
-  Snapshot snapshot{.host_name = host_name(), .targets = targets, .machine = machine, .own_shell = machine.shell != nullptr};
+  Snapshot snapshot{
+      .host_name = host_name(), .targets = targets, .machine = machine, .own_shell = machine.shell != nullptr};
   snapshot.tools = toolbox_of(host);
   Machine& watched = snapshot.machine;
   const auto recorder = recorder_of(machine.files);

@@ -114,8 +114,9 @@ private:
     Written numbers = Written::array();
     for (const ImageRecord::Imported& each : imports) {
       numbers.push_back(each.symbol);
-      numbers.push_back((each.version_need + 1) * per_version + (each.weak ? import_weak : 0) + (each.copied ? import_copied : 0) +
-                        (each.use == Use::first_call ? import_lazy : 0) + (each.use == Use::never ? import_unused : 0));
+      numbers.push_back((each.version_need + 1) * per_version + (each.weak ? import_weak : 0) +
+                        (each.copied ? import_copied : 0) + (each.use == Use::first_call ? import_lazy : 0) +
+                        (each.use == Use::never ? import_unused : 0));
     }
     return numbers;
   }
@@ -127,8 +128,8 @@ private:
     for (CacheEntry& entry : entries) {
       std::string folder = parent_of(entry.path), path = join_path(folder, entry.name) == entry.path ? "" : entry.path;
       Writer run;
-      run("folder", folder)("path", path)("flags", entry.flags)("hwcaps", entry.hwcaps_folder)("isa_level", entry.isa_level)(
-          "legacy_hwcaps", entry.legacy_hwcaps);
+      run("folder", folder)("path", path)("flags", entry.flags)("hwcaps", entry.hwcaps_folder)(
+          "isa_level", entry.isa_level)("legacy_hwcaps", entry.legacy_hwcaps);
       if (run.object_ != last) runs.push_back(last = run.object_);
       runs.back()["names"].push_back(written(entry.name));
     }
