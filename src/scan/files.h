@@ -22,6 +22,7 @@ struct Outcome {
   bool spoilt = false;      // It is damaged, or a library that it finds is of the wrong release.
   bool lacks_only_driver = false;
   bool not_executable = false;
+  bool from_afar = false;  // It is for a Mac, and this machine is none.
 };
 
 struct ScannedFile {
@@ -42,6 +43,9 @@ struct ScannedFile {
   Outcome outcome;
 };
 using ScannedFiles = std::vector<ScannedFile>;
+
+// The name under which other files ask for a library.
+std::string own_name_of(const Image& image);
 
 // walk.cpp. The binaries at or below the paths, sorted by path.
 ScannedFiles find_binaries(const Machine& machine, const Strings& paths, const Progress& progress, Gaps& gaps);

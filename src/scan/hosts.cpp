@@ -23,7 +23,7 @@ public:
     for (std::size_t at = 0; at < files.size(); ++at)
       if (files[at].outcome.verdict == Verdict::ok)
         for (const Image* image : files[at].outcome.loaded)
-          if (const auto& soname = image->binary().soname) loaders_[*soname].push_back(at);
+          if (const std::string name = own_name_of(*image); !name.empty()) loaders_[name].push_back(at);
   }
 
   // The file as it fares in its hosts. None if nothing gives it anything.
@@ -85,7 +85,10 @@ private:
       for (std::size_t at = 0; is_new && at < files_.size(); ++at, found.clear()) {
         const ScannedFile& file = files_[at];
         const bool starts = file.role != ScannedFile::Role::program || file.outcome.verdict == Verdict::ok;
-        if (starts && file.image->find(name, found) && !found.empty()) known->second.push_back(at);
+        std::optional<MachExport> offered;
+        if (file.image->macho() ? !file.image->macho_find(0, name.text, offered) : !file.image->find(name, found))
+          continue;
+        if (starts && (offered || !found.empty())) known->second.push_back(at);
       }
       if (!known->second.empty()) return known->second;
     }
@@ -96,7 +99,7 @@ private:
     if (&host == &guest || host.image->binary().platform != guest.image->binary().platform) return false;
     if (guest.role == ScannedFile::Role::extension) return may_come_first(machine_, host, guest.target.path);
     // That the missing library is among the files says nothing of who would load it.
-    return !by_name || !has(guest.outcome.missing_libraries, host.image->binary().soname.value_or(""));
+    return !by_name || !has(guest.outcome.missing_libraries, own_name_of(*host.image));
   }
 
   // Neighbours in the order of paths share the most folders.
@@ -126,6 +129,12 @@ private:
 };
 
 }  // namespace
+
+std::string own_name_of(const Image& image) {
+  const MachO* macho = image.macho();
+  if (macho && !macho->slices.empty() && macho->slices[0].id) return macho->slices[0].id->name;
+  return image.binary().soname.value_or("");
+}
 
 void find_hosts(const Machine& machine, ScannedFiles& files, const ScanOptions& options) {
   Hosts guests;

@@ -3,6 +3,7 @@
 
 #include "src/cuda/tables.h"
 #include "src/fleet/symptoms.h"
+#include "src/load/dyld.h"
 #include "src/load/outline.h"
 #include "src/load/symptoms.h"
 #include "src/scan/files.h"
@@ -19,6 +20,8 @@ std::string trouble_key(const Symptom& symptom) {
                                               : unmet->symbols.front().name);
   if (const auto* missing = symptom.as<LibraryMissing>(); missing && missing->search->stop())
     return "stopped by " + missing->search->stop()->path;
+  if (const auto* lacking = symptom.as<DyldSymbolsMissing>(); lacking && !lacking->symbols.empty())
+    return "symbols " + (lacking->flat ? lacking->symbols.front() : lacking->expected_in);
   if (const auto* bad = symptom.as<BadInterpreter>()) return "interpreter " + bad->interpreter;
   if (const auto* other = symptom.as<OtherPython>()) return "python " + other->built_for + other->python.path;
   if (const auto* refused = symptom.as<Refused>()) return formatted("refused {}", static_cast<int>(refused->why));
@@ -41,6 +44,17 @@ void note_error(const Symptom& symptom, Outcome& outcome) {
   } else if (const auto* left_out = symptom.as<LeftOutOfWheel>()) {
     add_unique(outcome.missing_libraries, left_out->search->name);
     outcome.blamed.push_back(left_out->search->needer->image);
+  } else if (const auto* dylib = symptom.as<DylibNotLoaded>()) {
+    const bool linked = dylib->search && dylib->how == DylibNotLoaded::How::linked;
+    if (linked) add_unique(outcome.missing_libraries, dylib->name);
+    if (linked) outcome.blamed.push_back(dylib->search->needer->image);
+    outcome.foreign |=
+        !linked && (dylib->rejected(Rejection::wrong_architecture) || dylib->rejected(Rejection::wrong_platform));
+    outcome.spoilt |= dylib->rejected(Rejection::damaged) != nullptr;
+  } else if (const auto* lacking = symptom.as<DyldSymbolsMissing>()) {
+    if (lacking->needer_object) outcome.blamed.push_back(lacking->needer_object->image);
+    outcome.spoilt |= !lacking->flat;
+    if (lacking->flat) outcome.missing_symbols = lacking->symbols;
   } else if (const auto* unmet = symptom.as<Unmet>()) {
     outcome.blamed.push_back(unmet->needer->image);
     outcome.spoilt |= unmet->provider != nullptr;
@@ -72,7 +86,8 @@ Outcome outcome_of(const Machine& machine, const Target& target, const ScanOptio
   }
   for (const std::string& key : keys) outcome.signature += formatted("{} {}\n", to_string(worst), key);
   for (const auto& process : seen.processes) {
-    outcome.foreign |= process->python_unknown;
+    outcome.foreign |= process->python_unknown && !process->dyld;
+    outcome.from_afar |= process->dyld && process->dyld->from_afar;
     for (const Object* object : process->load_order)
       if (!object->path.empty()) outcome.loaded.push_back(object->image);
     if (options.with_objects) outcome.objects = loaded_files(*process, false);

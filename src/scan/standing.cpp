@@ -77,8 +77,11 @@ bool are_libraries_at_stake(const ScannedFiles& files) {
 }  // namespace
 
 void decide_standing(const Machine& machine, ScannedFiles& files) {
+  // Among this machine's own files, one for a Mac is an extra of some package.
+  const bool has_own = std::ranges::any_of(files, [](const ScannedFile& file) { return !file.outcome.from_afar; });
   for (ScannedFile& file : files)
-    if (!file.named && !is_entry_point(machine, files, file)) file.standing = Standing::optional;
+    if (!file.named && ((has_own && file.outcome.from_afar) || !is_entry_point(machine, files, file)))
+      file.standing = Standing::optional;
   excuse_disabled_programs(files);
   const bool libraries_at_stake = are_libraries_at_stake(files);
   const bool none_loads =

@@ -38,7 +38,14 @@ bool is_passed_by(const std::string& folder, std::string_view name) {
 
 std::optional<Role> role_of(const Image& image, const std::string& name) {
   const Binary& binary = image.binary();
-  if (binary.content != Content::elf) {
+  if (binary.content == Content::macho) {
+    const MachO* macho = image.macho();
+    const Slice::Type type = macho && !macho->slices.empty() ? macho->slices[0].type : Slice::Type::dylib;
+    if (type == Slice::Type::program) return Role::program;
+    if (type != Slice::Type::dylib && type != Slice::Type::bundle) return std::nullopt;
+    if (std::optional<MachExport> start; macho && image.macho_find(0, "_PyInit_" + split(name, ".")[0], start) && start)
+      return Role::extension;
+  } else if (binary.content != Content::elf) {
     // What a failed download or checkout leaves in a library's place.
     const bool stands_in = binary.content == Content::lfs_pointer || binary.content == Content::html ||
                            binary.content == Content::zeros || binary.content == Content::empty;

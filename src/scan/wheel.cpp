@@ -11,7 +11,9 @@
 #include "src/cuda/tables.h"
 #include "src/host/described_image.h"
 #include "src/host/overlay.h"
+#include "src/load/dyld.h"
 #include "src/load/kernel.h"
+#include "src/load/mac.h"
 #include "src/load/symptoms.h"
 
 namespace ldcuda {
@@ -150,6 +152,7 @@ public:
 
     auto& left = add_symptom<LeftToDependency>(promises.symptoms, Severity::note);
     add_stand_ins(left);
+    if (wheel_.oldest.system == PlatformTag::System::macos) prepare_for_mac(left);
     if (left.libraries.empty()) promises.symptoms.pop_back();
     options_.observe = [this, inner = options_.observe](const Machine& machine, const Target& target) {
       return with_left_out(inner(machine, target));
@@ -216,6 +219,22 @@ private:
         program && (named_ || program->binary().interpreter == loader) ? python->path : stand_ins.add_python(loader);
   }
 
+  // dyld's model takes the system's libraries and Python as given by itself.
+  void prepare_for_mac(LeftToDependency& left) {
+    if (!named_ && !is_mac(machine_)) {
+      machine_ = {.files = only_the_wheel(), .folder = "/"};
+      if (wheel_.oldest.arch == "x86_64" || wheel_.oldest.arch == "arm64") machine_.mac_arch = wheel_.oldest.arch;
+    }
+    for (const ScannedFile& file : files_) {
+      const MachO* macho = file.image->macho();
+      if (!macho || macho->slices.empty()) continue;
+      for (const Dylib& dylib : macho->slices[0].dylibs)
+        if (const std::string package = dependency_for(wheel_, dylib.name, {});
+            !package.empty() && !held_.contains(name_of(dylib.name)) && !is_promised(wheel_.oldest, dylib.name))
+          add_unique(left.libraries[package], dylib.name);
+    }
+  }
+
   // The images are those that were inflated already.
   SharedFiles only_the_wheel() {
     kept_ = machine_.files;
@@ -236,7 +255,10 @@ private:
     };
     std::erase_if(seen.symptoms, [&](const auto& symptom) {
       const auto* missing = symptom->template as<LibraryMissing>();
-      return missing && is_left_out(*missing->search);
+      const auto* dylib = symptom->template as<DylibNotLoaded>();
+      if (!dylib || !dylib->search) return missing && is_left_out(*missing->search);
+      return is_left_out(*dylib->search) ||
+             (!held_.contains(name_of(dylib->name)) && !dependency_for(wheel_, dylib->name, {}).empty());
     });
     const bool portable = !wheel_.oldest.release.empty();
     for (const auto& process : seen.processes) {

@@ -35,7 +35,9 @@ std::string plain_package_name(std::string_view name) {
 }
 
 bool brings(const std::string& package, const std::string& library) {
-  const std::string stem = plain_package_name(stem_of(library).substr(library.starts_with("lib") ? 3 : 0));
+  if (library.size() <= 3) return false;
+  const std::string stem = plain_package_name((library.ends_with(".dylib") ? dylib_stem(library) : stem_of(library))
+                                                  .substr(library.starts_with("lib") ? 3 : 0));
   const bool is_cuda = toolkits_of_soname(library) || is_cudnn_library(library);
   if (is_cuda) {
     // The wheels of one CUDA major do not serve another.
@@ -111,6 +113,7 @@ Strings declared_dependencies(const Machine& machine, const Wheel& wheel) {
 
 bool is_promised(const PlatformTag& tag, const std::string& library) {
   if (is_under(library, "/usr/lib") || is_under(library, "/System")) return tag.system == System::macos;
+  if (tag.system == System::macos) return false;
   if (library.starts_with("ld-") || library.starts_with("ld64.so") || library.starts_with("libc.") ||
       library == "libz.so.1")
     return true;

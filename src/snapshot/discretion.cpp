@@ -51,6 +51,11 @@ bool is_read_by_tools(std::string_view name) {
                             "CUDA_DISABLE_PTX_JIT",
                             "CUDA_MODULE_LOADING",
                             "CUDNN_*PATH",
+                            "CUDNN_HOME",
+                            "CUDNN_ROOT",
+                            "CUDAToolkit_ROOT",
+                            "NVHPC_CUDA_HOME",
+                            "DYLIB_*PATH",
                             "CUDNN_LIB_CONFIG",
                             "NVIDIA_VISIBLE_DEVICES",
                             "NVIDIA_DRIVER_CAPABILITIES",
@@ -69,11 +74,31 @@ bool is_read_by_tools(std::string_view name) {
                             "MODULEPATH"});
 }
 
-// A misspelt loader variable is a cause of its own.
-bool is_misspelling(std::string_view name, std::string_view value) {
-  const bool holds_paths = value.starts_with('/') || value.starts_with('.') || value.starts_with(':');
-  return holds_paths && nearest(name, {"LD_LIBRARY_PATH", "LD_LIB_PATH", "LD_PATH", "LD_LIBRARY", "LD_PRELOAD",
-                                       "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH", "DYLD_FRAMEWORK_PATH"});
+// A misspelt variable is a cause of its own.
+bool is_misspelling(const std::string& name) {
+  constexpr std::size_t most_slips = 2;
+  const auto bare = [](std::string_view text) { return lower(replace_all(text, "_", "")); };
+  const Strings meant{"LD_LIBRARY_PATH",
+                      "LD_LIB_PATH",
+                      "LD_PATH",
+                      "LD_LIBRARY",
+                      "LD_PRELOAD",
+                      "DYLD_LIBRARY_PATH",
+                      "DYLD_FALLBACK_LIBRARY_PATH",
+                      "DYLD_FRAMEWORK_PATH",
+                      "DYLD_INSERT_LIBRARIES",
+                      "CUDA_HOME",
+                      "CUDA_PATH",
+                      "CUDA_VISIBLE_DEVICES",
+                      "NVIDIA_VISIBLE_DEVICES",
+                      "CUDA_DEVICE_ORDER",
+                      "CUDA_LAUNCH_BLOCKING",
+                      "CUDA_MODULE_LOADING",
+                      "TORCH_CUDA_ARCH_LIST"};
+  return std::ranges::any_of(meant, [&](const std::string& each) {
+    return edit_distance(bare(name), bare(each)) <= (each.size() > 12 ? most_slips : 1) &&
+           lower(name)[0] == lower(each)[0];
+  });
 }
 
 // FOO_HOME is a hint where to look. Of its value, only the folders that hold libraries say anything.
@@ -128,13 +153,76 @@ std::string library_path_settings(const std::string& text) {
   });
 }
 
+// The words of a shell line, with their quotes, up to a comment or the end of its first command.
+Strings shell_words(const std::string& line) {
+  Strings all{""};
+  std::string closers;
+  for (const char next : line) {
+    if (closers.empty() && (next == ';' || (next == '#' && all.back().empty()))) break;
+    if (closers.empty() && (next == ' ' || next == '\t')) {
+      all.emplace_back();
+      continue;
+    }
+    all.back() += next;
+    if (closers.ends_with(next)) {
+      closers.pop_back();
+    } else if (next == '(' || next == '"' || next == '\'' || next == '`') {
+      closers += next == '(' ? ')' : next;
+    }
+  }
+  std::erase(all, "");
+  return all;
+}
+
+// Of one line of a wrapper script: the paths that it sets, and the program that it starts, without its arguments.
+std::string launch_in(const std::string& line) {
+  if (const std::size_t banner = line.find("tools, release "); banner != std::string::npos)
+    return "# tools, release " + words(line.substr(banner + 15) + " ?", ", \"'")[0];
+  Strings kept;
+  for (const std::string& word : shell_words(line)) {
+    const bool is_path = (contains(word, "/") || contains(word, "$")) && !contains(word, "://");
+    if (matches_any(word, {"exec", "export", "unset", "env", "*/env"})) {
+      kept.push_back(word);
+    } else if (const std::size_t equals = word.find('='); equals != std::string::npos) {
+      const bool is_folder = matches_any(trim(word.substr(equals + 1), "\"'"), {"/*", "./*", "../*", "$*", "`*"});
+      if (is_folder && is_path && !sounds_secret(word)) kept.push_back(word);
+    } else {
+      if (!kept.empty() || matches_any(trim(word, "\"'"), {"/*", "./*", "../*", "$*"})) kept.push_back(word);
+      break;
+    }
+  }
+  return join(kept, " ");
+}
+
+std::string script_outline(const std::string& text) {
+  Strings kept{text.substr(0, text.find('\n'))};
+  if (!matches_any(trim(kept[0]), {"*sh", "*sh *"})) return kept[0] + "\n";
+  // A here-document is data, whatever it looks like.
+  for (const std::string& line : lines(replace_all(text.substr(0, text.find("<<")), "\\\n", " ")))
+    if (std::string launch = launch_in(line); !launch.empty()) kept.push_back(std::move(launch));
+  return join(kept, "\n") + "\n";
+}
+
+// Of a Python module: what it imports, and whether it opens NVIDIA's wheels.
+std::string python_outline(const std::string& text) {
+  std::string kept = only_lines(text, [](const std::string& line) {
+    const std::string code = line.substr(0, line.find_first_of("#;"));
+    const bool imports =
+        matches_any(trim(code), {"import *", "from * import *"}) && code.find_first_of("\"'=:") == std::string::npos;
+    return imports || matches_any(code, {"cuda = *", "cuda: *"}) ? code : "";
+  });
+  for (const std::string_view mark : {"nvidia", "pathfinder", "/proc/self/maps"})
+    if (contains(text, mark)) kept += formatted("# {}\n", mark);
+  return join(words(kept, "\n"), "\n") + "\n";
+}
+
 }  // namespace
 
 Environment variables_to_record(const Machine& machine) {
   Environment kept;
   for (const auto& [name, value] : machine.env.all()) {
     if (sounds_secret(name)) continue;
-    if (is_read_by_tools(name) || is_misspelling(name, value)) {
+    if (is_read_by_tools(name) || is_misspelling(name)) {
       kept.set(name, value);
     } else if (matches_any(name, {"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "NVCC_*_FLAGS"})) {
       kept.set(name, without_macro_values(value));
@@ -149,7 +237,12 @@ Environment variables_to_record(const Machine& machine) {
 
 std::optional<std::string> text_to_record(const std::string& path, const std::string& text) {
   const std::string name = name_of(path);
-  if (text.starts_with("#!")) return text.substr(0, text.find('\n')) + "\n";
+  if (text.starts_with("#!")) return script_outline(text);
+  if (matches_glob("__editable__*finder.py", name)) return lines_like(text, {"MAPPING*"});
+  if (name.ends_with(".py")) return python_outline(text);
+  if (name.ends_with(".pth"))
+    return only_lines(
+        text, [](const std::string& line) { return contains(line, " ") && !line.starts_with('/') ? "" : line; });
   if (contains(path, "ld.so.conf") || name == "ld.so.preload" || matches_glob("ld-musl-*.path", name))
     return only_lines(text, [](const std::string& line) { return line.substr(0, line.find('#')); });
   if (name == "pyvenv.cfg") return lines_like(text, {"home*", "version*", "include-system-site-packages*"});
