@@ -22,10 +22,10 @@ mkdir -p "$pack"/{bin,libexec/ldcuda,source,stub}
 cp "$product"/libexec/ldcuda/probe{,.so} "$pack/libexec/ldcuda"
 cp "$sources/check.sh" "$pack"
 cp "$sources"/{build_kernels.sh,kernel.cu,load_kernel.c} "$pack/source"
-"$toolchain-gcc" -O2 -shared -fPIC -nostdlib -Wl,-soname,libcuda.so.1 -o "$pack/stub/libcuda.so" "$sources/stub.c"
+"$toolchain-gcc" -O2 -shared -fPIC -nostdlib -Wl,-soname,libcuda.so.1 -o "$pack/stub/libcuda.so" "$sources/stub/stub.c"
 
 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
-if ! have nvcc || ! CC=$toolchain-gcc "$sources/build_kernels.sh" "$pack/kernels"; then
+if ! have nvcc || ! CC=$toolchain-gcc "$sources/build_kernels.sh" "$pack/kernels" "$pack/stub/libcuda.so"; then
   rm -rf "$pack/kernels"
   say "no working nvcc here: check.sh will build the binaries for other GPUs with that machine's, or say that it skipped them"
 fi

@@ -81,7 +81,7 @@ check_kernels() {
   kernels=$pack/kernels
   if [ ! -d "$kernels" ]; then
     kernels=$work/kernels
-    if ! command -v nvcc >/dev/null || ! "$pack/source/build_kernels.sh" "$kernels"; then
+    if ! command -v nvcc >/dev/null || ! "$pack/source/build_kernels.sh" "$kernels" "$pack/stub/libcuda.so"; then
       skip "a binary for another GPU: none was packed, and no nvcc here could build one" && return
     fi
   fi

@@ -173,7 +173,8 @@ private:
       return contains(line, cuda_stem(step.get("subject"))) || contains(line, "Cannot load symbol");
     };
     if (cut_short) return run_.child.signal == SIGABRT && std::ranges::any_of(run_.printed, names_it);
-    return true;
+    // CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED, and CUDNN_STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE.
+    return step.get("failure") == "absent" || has({"1008", "3009"}, step.get("code"));
   }
 
   void add_unforeseen(const ProbeStep& step, const Check& check, Severity severity) {

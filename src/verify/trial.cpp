@@ -55,6 +55,8 @@ void try_fix(const Machine& machine, const std::function<Trial(const Machine&)>&
     fix->title += " (tried for real: it works)";
     fix->proven = true;
     std::rotate(fixes.begin(), fix, fix + 1);
+    const auto repeats_it = [&](const Fix& each) { return each.shell == fixes.front().shell; };
+    fixes.erase(std::remove_if(fixes.begin() + 1, fixes.end(), repeats_it), fixes.end());
   }
   report.checks.push_back(std::move(check));
 }

@@ -2,3 +2,8 @@
 int cuInit(void) { return 34; }
 int cuDriverGetVersion(void) { return 34; }
 int cuDeviceGetCount(void) { return 34; }
+int cuDeviceGet(void) { return 34; }
+int cuDevicePrimaryCtxRetain(void) { return 34; }
+int cuCtxSetCurrent(void) { return 34; }
+int cuModuleLoadData(void) { return 34; }
+int cuModuleGetFunction(void) { return 34; }
