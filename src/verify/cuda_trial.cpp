@@ -112,10 +112,11 @@ private:
     const std::string& name = step.get("subject");
     const auto is_driver = [](const std::string& file) { return name_of(file).starts_with("libcuda.so"); };
     // Later releases of cuDNN 9 link an engine against the driver.
-    for (const Object& object : process.objects)
-      if (object.binary().soname == name && object.binary().needs_library("libcuda.so.1") &&
-          std::ranges::none_of(run_.transcript.files(), is_driver))
-        return "it loads only with the driver";
+    const std::string graph = process.machine.absolute(said_in("part", "path"));
+    const Image* engine = process.machine.files->open(join_path(parent_of(graph), name)).image;
+    if (engine && engine->binary().needs_library("libcuda.so.1") &&
+        std::ranges::none_of(run_.transcript.files(), is_driver))
+      return "it loads only with the driver";
     const bool sound = process.loaded(name) && predicted(Stage::cudnn).empty();
     return sound && !said_in("engines", "content").empty() ? "cuDNN does not load it this early" : "";
   }
