@@ -75,7 +75,7 @@ public:
     }
     if (const auto first = std::ranges::find(names, likely); first != names.end())
       std::rotate(names.begin(), first, first + 1);
-    Opening opening = open_library(process_, {.name = names.front(), .caller = process_.target, .may_fail = true});
+    Opening opening = open_library(process_, {.name = names.front(), .caller = user ? user : process_.target, .may_fail = true});
     return {std::move(step), std::move(names), opening.search, opening.symptoms};
   }
 
@@ -86,8 +86,8 @@ private:
     for (const std::string& site : name == driver_name ? Strings() : sites_)
       for (std::string& path : process_.machine.files->glob(join_path(site, "nvidia/*/lib/" + name)))
         ways.push_back({.name = std::move(path), .may_fail = true});
-    if (user) ways.push_back({.name = name, .caller = user, .may_fail = true});
     ways.push_back({.name = name, .caller = process_.target, .may_fail = true});
+    if (user) ways.push_back({.name = name, .caller = user, .may_fail = true});
     return ways;
   }
 
@@ -121,7 +121,7 @@ void choose_libraries(Process& process, const CudaQuestion& question, CudaPlan& 
   const Object* user = cudnn.object() && !cudnn.object()->unloaded ? cudnn.object() : nullptr;
   const int major = cuda_major_of(process.machine, cudnn.object());
   plan.libraries.push_back(std::move(cudnn));
-  for (WantedLibrary each : {planner.choose("runtime", sonames_of("libcudart", major)),
+  for (WantedLibrary each : {planner.choose("runtime", sonames_of("libcudart", major), user),
                              planner.choose("cublas", sonames_of("libcublas", major), user)}) {
     // A cuDNN that needs one of them fails by itself.
     for (const auto& symptom : each.symptoms) symptom->severity = std::max(symptom->severity, Severity::warning);
