@@ -1,51 +1,50 @@
-"""ldcuda's own share of `verify --no-gpu`: the whole command, less the time that the probe spent in NVIDIA's code.
+"""ldcuda's own share of `verify --no-gpu`: the whole command, less the probe alone on the same libraries.
 
-The probe times each step. So the share also holds the probe's start and end, and the unmapping of the libraries.
+The probe alone does little but open NVIDIA's libraries and call them, which any program that uses them pays for.
 """
 
 from __future__ import annotations
 
 import json
-import math
-import os
+import resource
 import statistics
 import subprocess
-import sys
-import time
 from pathlib import Path
 
-from lib.measure import LDCUDA, Command, print_table
+from lib.measure import LDCUDA, Command, milliseconds, print_table
 
 ROUNDS = 31
 BUDGET = 20.0
 
 
-def one_run(command: Command) -> list[float] | None:
-    """Milliseconds: the whole, the steps, the share, and the CPU time of the ldcuda process alone."""
-    start = time.perf_counter()
-    with subprocess.Popen(command.words, env=command.environment(), stdout=subprocess.PIPE) as child:
-        assert child.stdout
-        text = child.stdout.read()
-        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
-        whole = (time.perf_counter() - start) * 1000
-        schedule = Path(f"/proc/{child.pid}/schedstat")
-        cpu = int(schedule.read_text().split()[0]) / 1e6 if schedule.exists() else math.nan
-    if child.returncode != 0:
-        return None
-    steps = sum(float(check["milliseconds"]) for check in json.loads(text)["checks"])
-    return [whole, steps, whole - steps, cpu]
+def cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (usage.ru_utime + usage.ru_stime) * 1000
+
+
+def wall_and_cpu(command: Command) -> tuple[float, float]:
+    before = cpu_of_children()
+    return milliseconds(command), cpu_of_children() - before
 
 
 def main() -> None:
-    command = Command([LDCUDA, "verify", "--no-gpu", "--format", "json"])
-    if not one_run(command):
+    verify = Command([LDCUDA, "verify", "--no-gpu"])
+    done = subprocess.run([*verify.words, "--format", "json"], env=verify.environment(), capture_output=True)
+    if done.returncode != 0:
         print("`ldcuda verify --no-gpu` fails here: this benchmark needs a cuDNN that the loader finds")
         return
-    runs = [one_run(command) or sys.exit("verify --no-gpu passed once, and then failed") for _ in range(ROUNDS)]
-    medians = [statistics.median(column) for column in zip(*runs)]
-    verdict = "yes" if medians[2] < BUDGET else "NO"
-    header = ["command", "whole", "in NVIDIA's code", "ldcuda's share", "its CPU time", f"share under {BUDGET:.0f} ms"]
-    print_table(header, [["verify --no-gpu", *(f"{median:.1f} ms" for median in medians), verdict]])
+    opened = [each for each in json.loads(done.stdout)["checks"] if each["step"] in ("runtime", "cublas", "cudnn")]
+    words = [f"{each['step']}={each['path']}" for each in opened if "path" in each]
+    probe = Command([str(Path(LDCUDA).resolve().parents[1] / "libexec/ldcuda/probe"), *words])
+
+    # The two take turns, and each round gives one difference.
+    rounds = [(wall_and_cpu(verify), wall_and_cpu(probe)) for _ in range(ROUNDS)]
+    rows = []
+    for index, name in enumerate(("elapsed", "CPU")):
+        times = [(whole[index], alone[index], whole[index] - alone[index]) for whole, alone in rounds]
+        medians = [statistics.median(column) for column in zip(*times)]
+        rows.append([name, *(f"{median:.1f} ms" for median in medians), "yes" if medians[-1] < BUDGET else "NO"])
+    print_table(["time", "verify --no-gpu", "the probe alone", "ldcuda's share", f"under {BUDGET:.0f} ms"], rows)
 
 
 if __name__ == "__main__":
