@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "src/cli/context.h"
+#include "src/cli/manual.h"
 #include "src/host/shrinking_files.h"
 
 namespace ldcuda {
@@ -39,7 +40,8 @@ std::string overview() {
   for (const VerbEntry& entry : verbs)
     text += formatted("  {:<24}{}\n", formatted("{} {}", entry.name, entry.get().operands), entry.get().job);
   return text +
-         "\n`ldcuda VERB --help` lists a verb's options.\n"
+         "\n`ldcuda VERB --help` lists a verb's options. `ldcuda --print man|bash|zsh` writes the manual page or "
+         "completions.\n"
          "Exit status: 0 no error; 1 at least one error; 2 wrong usage, or the question could not be answered.\n";
 }
 
@@ -68,6 +70,12 @@ int run_verb(Strings typed) {
   typed.erase(typed.begin());
   if (first == "--version" || first == "-V") {
     print("ldcuda " LDCUDA_VERSION "\n");
+    return exit_ok;
+  }
+  if (first == "--print") {
+    std::vector<const Verb*> all;
+    for (const VerbEntry& entry : verbs) all.push_back(&entry.get());
+    print(reference_text(typed.empty() ? "" : typed.front(), all));
     return exit_ok;
   }
   if (first == "--help" || first == "-h" || first == "help") {

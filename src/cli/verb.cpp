@@ -13,17 +13,15 @@ namespace po = boost::program_options;
 
 constexpr Option help_option{"help,h", Option::Takes::nothing, "", "show this text"};
 
-std::string long_name(const Option& option) { return std::string(option.name.substr(0, option.name.find(','))); }
-
 const Option* find_option(const Verb& verb, std::string_view name) {
   for (const Option& option : verb.options)
-    if (long_name(option) == name) return &option;
+    if (option.long_name() == name) return &option;
   return nullptr;
 }
 
 Refusal unknown_option(const Verb& verb, const std::string& typed) {
   Strings names{"help"};
-  for (const Option& option : verb.options) names.push_back(long_name(option));
+  for (const Option& option : verb.options) names.push_back(option.long_name());
   const std::string bare(trim(typed.substr(0, typed.find('=')), "-"));
   std::optional<std::string> meant = nearest(bare, names);
   for (const std::string& name : names)
@@ -91,7 +89,7 @@ std::string usage_of(const Verb& verb) {
   options.push_back(help_option);
   for (const Option& option : options) {
     const std::string short_form = contains(option.name, ",") ? formatted("-{}, ", option.name.back()) : "";
-    text += formatted("  {:<28}{}\n", formatted("{}--{} {}", short_form, long_name(option), option.value_name),
+    text += formatted("  {:<28}{}\n", formatted("{}--{} {}", short_form, option.long_name(), option.value_name),
                       option.help);
   }
   return text;

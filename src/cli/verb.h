@@ -17,6 +17,8 @@ struct Option {
   Takes takes = Takes::nothing;
   std::string_view value_name;
   std::string_view help;
+
+  std::string long_name() const { return std::string(name.substr(0, name.find(','))); }
 };
 using Options = std::vector<Option>;
 

@@ -1,0 +1,94 @@
+"""The tarball and the wheel work far from the checkout, from a path with a space, while the checkout is hidden."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+
+from harness.cases import build
+from harness.loaders import sysroot
+from harness.machine import CHECKOUT, DEPS, PLAIN_ENV, Unavailable, can_use_bwrap, fresh_folder, program, run
+from harness.product import LDCUDA, report_of
+
+pytestmark = pytest.mark.xdist_group("package")
+
+
+@pytest.fixture(scope="module")
+def installs():
+    """The prefixes of the unpacked tarball and of a virtual environment with the wheel."""
+    if LDCUDA != CHECKOUT / "build/bin/ldcuda":
+        raise Unavailable("packages are made from the checkout's own build")
+    with fresh_folder("packages-") as top:
+        home = top / "my tools"
+        made = run([CHECKOUT / "dev", "package", top], dict(os.environ), timeout=1800)
+        assert made.returncode == 0, made.stderr
+        shutil.unpack_archive(next(top.glob("ldcuda-*-linux-*.tar.gz")), home, filter="tar")
+        tarball = next(home.iterdir())
+        assert run([sys.executable, "-m", "venv", home / "venv"]).returncode == 0
+        wheel = next(top.glob("ldcuda-*-manylinux_2_17_*.whl"))
+        installed = run([home / "venv/bin/python", "-m", "pip", "install", "--no-index", wheel])
+        assert installed.returncode == 0, installed.stderr
+        yield {"tarball": tarball, "wheel": home / "venv"}
+
+
+def without_the_checkout():
+    if not can_use_bwrap():
+        raise Unavailable("needs bwrap, to hide the checkout")
+    hidden = [word for folder in (DEPS / "tools", CHECKOUT) for word in ("--tmpfs", folder)]
+    return [program("bwrap"), "--dev-bind", "/", "/", *hidden]
+
+
+@pytest.mark.parametrize("kind", ["tarball", "wheel"])
+def test_an_install_explains_fixes_and_verifies(kind, installs, folder):
+    case = build(CHECKOUT / "fixtures/cases/load/runpath-not-inherited.sh", folder)
+
+    def ask(verb, *arguments):
+        return report_of(
+            run([*without_the_checkout(), installs[kind] / "bin/ldcuda", verb, "--format=json", *arguments], cwd=folder)
+        )
+
+    assert ask("explain", "./app")["findings"][0]["rule"] == "runpath-not-inherited"
+    assert ask("fix", "--yes", "./app")["verdict"] == "ok"
+    assert case.shell("./app").returncode == 0
+    assert ask("explain", "--verify", "lib/libmid.so.1")["verdict"] == "ok"
+    # Whether this machine has CUDA or not, the probe must have run and given the answer of the checkout's own.
+    here = report_of(run([LDCUDA, "verify", "--no-gpu", "--format=json"], cwd=folder))
+    assert ask("verify", "--no-gpu")["verdict"] == here["verdict"] != "unknown"
+
+
+def test_the_tarball_has_its_manual_and_licences(installs):
+    share = installs["tarball"] / "share"
+    assert ".SS explain" in (share / "man/man1/ldcuda.1").read_text()
+    assert "(text json)" in (share / "zsh/site-functions/_ldcuda").read_text()
+    assert list(share.glob("doc/ldcuda/third-party/lief/*"))
+    assert list(installs["tarball"].glob("*/cmake/ldcuda/*onfig.cmake"))
+    script = '. "$0"; COMP_WORDS=(ldcuda explain --loa); COMP_CWORD=2; _ldcuda; echo "${COMPREPLY[@]}"'
+    assert run([program("bash"), "-c", script, share / "bash-completion/completions/ldcuda"]).stdout == "--loaded-by\n"
+
+
+def test_the_helpers_load_on_glibc_2_17(installs):
+    libraries = sysroot("2.17") / "lib64"
+    for helper in ("patch", "probe"):
+        command = [
+            libraries / "ld-linux-x86-64.so.2",
+            "--library-path",
+            libraries,
+            installs["tarball"] / "libexec/ldcuda" / helper,
+        ]
+        traced = run(command, PLAIN_ENV | {"LD_TRACE_LOADED_OBJECTS": "1", "LD_BIND_NOW": "1", "LD_WARN": "1"})
+        assert (traced.stderr, "not found" in traced.stdout, "libc.so.6" in traced.stdout) == ("", False, True)
+
+
+def test_python_judges_from_the_calling_interpreter(installs, folder):
+    build(CHECKOUT / "fixtures/cases/load/extension-for-python-2.sh", folder)
+    python = installs["wheel"] / "bin/python"
+
+    script = "import ldcuda; report = ldcuda.explain('fast.so'); print(report.findings[0].rule, report.objects[0]); print(report)"
+    rule, program_path = run([python, "-c", script], cwd=folder).stdout.splitlines()[0].split(" ", 1)
+    assert (rule, os.path.realpath(program_path)) == ("other-python", str(python.resolve()))
+
+    report = json.loads(run([python, "-m", "ldcuda", "explain", "--format=json", "fast.so"], cwd=folder).stdout)
+    assert report["objects"][0]["path"] == str(python)
+    assert "does not exist" in run([python, "-c", "import ldcuda; ldcuda.explain('gone.so')"], cwd=folder).stderr
