@@ -37,7 +37,9 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
                     own.empty() ? "" : formatted("it loads {}, where that is not to be found", listing(own)),
                     std::ranges::all_of(unmet->symbols, is_lazy) ? "with lazy binding it fails only at the first call"
                                                                  : ""},
-       .proposals = std::move(ways)});
+       .proposals = std::move(ways),
+       .cause = parent_of(needer.path),
+       .subject = formatted("`{}` needs {}", needer.name(), what_is_lacking(*unmet))});
 }
 
 extern const Rule rule{"undefined-symbol", Family::link_line, Rank::fallback, docs, check};

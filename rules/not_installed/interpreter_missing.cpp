@@ -37,6 +37,13 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
     finding.proposals.push_back(
         {"use this machine's loader", {PatchBinary{.file = bad->program, .interpreter = usual}}});
   }
+  for (const std::string_view pattern : {"/lib*/", "/lib/*/", "/usr/lib*/", "/usr/lib/*/"})
+    for (const std::string& loader :
+         bad->file.node.exists() ? Strings() : facts.files().glob(std::string(pattern) + name_of(usual)))
+      finding.proposals.push_back(
+          usual == bad->interpreter && facts.files().status(parent_of(usual)).is_folder()
+              ? linking(usual, loader)
+              : Proposal{"start it through " + loader, {PatchBinary{.file = bad->program, .interpreter = loader}}});
   if (const auto installer = system_installer(machine);
       installer && binary.platform.processor == processor::i386 && usual == bad->interpreter)
     finding.proposals.push_back(

@@ -7,26 +7,43 @@ constexpr std::string_view docs = R"(A library is needed, and no copy that would
 ldcuda looked where the loader does, and then around the target, in the folders that variables name, in Python and
 conda environments, and under `/usr/local` and `/opt`. It does not search the whole disk.)";
 
+// The file that asks may itself be the wrong one: a preload, or a copy that has a better one behind it.
+static Proposals ways_round_the_needer(const Facts& facts, const Process& process, const Object& needer) {
+  const Search* search = needer.found_by;
+  if (!search || &needer == process.target) return {};
+  return ways_to_reach(facts, process, *search) +
+         (search->request == Request::preload ? ways_to_clear(process, *search) : Proposals());
+}
+
 static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
   const auto* missing = symptom.as<LibraryMissing>();
   if (!missing) return;
   const Process& process = *missing->process;
   const Search& search = *missing->search;
-  const Strings rejected = rejected_copies(candidates_for(facts, process, search));
-  const Gaps& unread = places_around(facts, process).gaps();
-  for (const Gap& gap : unread) out.add(gap);
+  const Candidates& copies = candidates_for(facts, process, search);
+  const Places& places = places_around(facts, process);
+  for (const Gap& gap : places.gaps()) out.add(gap);
 
-  const std::string_view state = !rejected.empty() ? "is not found, and no copy on this machine would serve"
-                                 : unread.empty()  ? "is not installed"
-                                                   : "is in no folder that could be read";
-  out.add({.title = formatted("`{}` {}", search.name, state),
-           .evidence = Strings{needed_by(search), where_searched(search)} + rejected +
-                       Strings{rejected.empty() ? formatted("nor is it in {} other likely folders",
-                                                            places_around(facts, process).all().size())
-                                                : ""},
-           .proposals = ways_to_install(process, name_of(search.name)),
-           .cause = std::string(state),
-           .subject = "`" + search.name + "`"});
+  Finding finding{.evidence = {needed_by(search), where_searched(search)}, .subject = "`" + search.name + "`"};
+  if (const auto copy = std::ranges::find_if(copies, &Candidate::lacks_a_dependency); copy != copies.end()) {
+    finding.title = formatted("`{}` is in {}, where the loader does not look, and {}", search.name, copy->folder(),
+                              copy->objection);
+    finding.proposals = ways_to_reach(process, search, {*copy}) +
+                        Proposals{{formatted("install what that copy needs, or get a build of {} for this machine",
+                                             name_of(search.name))}};
+    out.add(std::move(finding));
+    return;
+  }
+  finding.cause = !copies.empty()         ? "is not found, and no copy on this machine would serve"
+                  : places.gaps().empty() ? "does not seem to be installed"
+                                          : "is in no folder that could be read";
+  finding.title = formatted("`{}` {}", search.name, finding.cause);
+  finding.evidence = finding.evidence +
+                     (copies.empty() ? Strings{formatted("nor is it in {} other likely folders", places.all().size())}
+                                     : rejected_copies(copies));
+  finding.proposals =
+      ways_round_the_needer(facts, process, missing->needer()) + ways_to_install(process, name_of(search.name));
+  out.add(std::move(finding));
 }
 
 extern const Rule rule{"library-not-installed", Family::not_installed, Rank::fallback, docs, check};

@@ -19,7 +19,16 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
                   .evidence = {met != search.trail.end()    ? formatted("{} {}", met->path, describe(*met))
                                : contains(search.name, "/") ? "there is no such file"
                                                             : where_searched(search)}};
-  if (from_variable) {
+  const auto is_split = [&](const std::string& each) {
+    return contains(each, " ") && has(words(each), search.written) &&
+           facts.files().status(facts.machine().absolute(each)).is_file();
+  };
+  const Strings elements = words(env.get("LD_PRELOAD"), ":");
+  if (const auto whole = std::ranges::find_if(elements, is_split); whole != elements.end()) {
+    finding = {.title = formatted("LD_PRELOAD cannot name `{}`, because a blank ends a name there", *whole),
+               .proposals = {{"move the library to a folder without a blank, or preload it by its bare name with its "
+                              "folder on LD_LIBRARY_PATH"}}};
+  } else if (from_variable) {
     for (const Candidate& copy : serving_copies(facts, *missing->process, search))
       finding.proposals.push_back({"preload " + copy.path, {replaced(env, source, search.written, copy.path)}});
     finding.proposals.push_back({"take it out of LD_PRELOAD", {replaced(env, source, search.written)}});

@@ -36,14 +36,20 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
   if (bad->file.image)
     finding.proposals.push_back(
         {"make it executable", {AddPermission{facts.machine().absolute(bad->interpreter), 0555}}});
+  if (joined)
+    finding.proposals.push_back(
+        {"let env split the line",
+         {MendScript{bad->program, replace_all(line, bad->interpreter, "-S " + bad->interpreter)}}});
   const std::size_t at = line.rfind(bad->interpreter);
   const std::string arguments = joined                    ? bad->interpreter.substr(bad->interpreter.find(' '))
                                 : at == std::string::npos ? ""
                                                           : line.substr(at + bad->interpreter.size());
-  for (const std::string& program : stand_ins(facts.machine(), *bad))
+  for (const std::string& program : at == std::string::npos ? Strings() : stand_ins(facts.machine(), *bad))
     finding.proposals.push_back(
         {"start the script with " + program, {MendScript{bad->program, formatted("#!{}{}", program, arguments)}}});
-  finding.proposals.push_back({formatted("install {}, or correct the script's first line", name_of(bad->interpreter))});
+  if (!joined)
+    finding.proposals.push_back(
+        {formatted("install {}, or correct the script's first line", name_of(bad->interpreter))});
   out.add(std::move(finding));
 }
 

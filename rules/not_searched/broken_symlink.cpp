@@ -41,7 +41,8 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
                                         : formatted("{} is a symlink to `{}`, which does not exist", *link, target),
         .evidence = {formatted("`{}` is {}", search.name, needed_by(search)),
                      formatted("the loader meets the link through {}", describe(attempt.step, attempt.owner))},
-        .cause = *link};
+        .cause = parent_of(*link),
+        .subject = name_of(*link)};
     if (copies.empty()) {
       for (const Candidate& other : other_releases(facts, process, name_of(search.name)))
         finding.evidence.push_back(formatted("{} is another version, and cannot stand in", other.path));

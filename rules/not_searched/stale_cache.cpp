@@ -12,6 +12,7 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
   if (!missing || missing->process->libc != Libc::glibc || missing->process->traits->cache_path != "/etc/ld.so.cache")
     return;
   const Search& search = *missing->search;
+  if (!matches_glob("lib*.so*", search.name)) return;  // ldconfig takes no other names.
 
   for (const std::string& folder : configured_folders(facts.machine())) {
     const auto copy = copy_in(facts, *missing->process, search, folder);

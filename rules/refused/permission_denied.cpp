@@ -33,7 +33,7 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
                                    {},
                                    (node.owner == facts.machine().user.id ? "" : "sudo ") +
                                        shell_command({"chmod", is_file ? "a+r" : "a+rx", closed})}},
-           .cause = closed,
+           .cause = is_file ? parent_of(closed) : closed,
            .subject = "`" + search.name + "`"});
 }
 

@@ -1,5 +1,7 @@
 #include "rules/support/bad_files.h"
 
+#include <ldcuda/path.h>
+
 #include "rules/support/remedies.h"
 #include "rules/support/wording.h"
 
@@ -14,7 +16,8 @@ std::optional<BadFile> bad_file_in(const Symptom& symptom) {
 }
 
 Finding finding_for(const Facts& facts, const BadFile& bad, const std::string& what) {
-  Finding finding{.title = formatted("{} is {}", bad.path, what), .cause = bad.path};
+  Finding finding{
+      .title = formatted("{} is {}", bad.path, what), .cause = parent_of(bad.path), .subject = name_of(bad.path)};
   if (!bad.missing) return finding;
   const Search& search = *bad.missing->search;
   const Try& stop = *search.stop();
@@ -27,7 +30,7 @@ Finding finding_for(const Facts& facts, const BadFile& bad, const std::string& w
   if (copies.empty() || !copies.front().serves()) return finding;
   finding.evidence.push_back(with_reason(copies.front()) + " would serve");
   finding.proposals = ways_to_reach(facts, *bad.missing->process, search);
-  if (!is_system_path(bad.path) && bad.defect != Defect::noexec_mount) {
+  if (may_move_aside(bad.path, bad.file)) {
     Proposal replace = linking(bad.path, copies.front().path);
     replace.title = formatted("move {} out of the way, and {}", bad.path, replace.title);
     replace.edits.insert(replace.edits.begin(), MoveAside{bad.path});

@@ -142,7 +142,10 @@ Proposals ways_to_install(const Process& process, const std::string& soname) {
   for (const Package& package : packages)
     if (package.soname == soname) known = &package;
   Proposals ways;
-  if (const std::string prefix = conda_prefix_of(machine, &process); !prefix.empty() && known && !known->conda.empty())
+  const std::string prefix = conda_prefix_of(machine, &process);
+  if (!prefix.empty() && !(known && !known->conda.empty()))
+    ways.push_back({formatted("install the conda package that has {} into {}", soname, prefix)});
+  if (!prefix.empty() && known && !known->conda.empty())
     ways.push_back({formatted("install {} in the conda environment", known->conda),
                     {},
                     install_command(machine, Installer::conda, {std::string(known->conda)}, prefix)});

@@ -57,12 +57,6 @@ bool has_stem(std::string_view soname, std::initializer_list<std::string_view> s
 
 }  // namespace
 
-bool is_glibc_part(std::string_view soname) {
-  return soname.starts_with("ld-linux") || soname.starts_with("ld64.so") ||
-         has_stem(soname,
-                  {"libc", "libm", "libmvec", "libpthread", "libdl", "librt", "libutil", "libresolv", "libanl"});
-}
-
 bool is_gcc_runtime(std::string_view soname) {
   return has_stem(soname, {"libstdc++", "libgcc_s", "libgomp", "libgfortran", "libatomic", "libquadmath"});
 }

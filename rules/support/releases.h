@@ -5,9 +5,6 @@
 // Which release of glibc or GCC a symbol version stands for, and which distributions have it.
 namespace ldcuda {
 
-// libc.so.6, libm.so.6, ld.so and the rest, which only work together with the loader that they were built with.
-bool is_glibc_part(std::string_view soname);
-
 // libstdc++, libgcc_s, libgomp and the other run-time libraries of GCC.
 bool is_gcc_runtime(std::string_view soname);
 

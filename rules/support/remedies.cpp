@@ -39,7 +39,7 @@ Proposals ways_to_reach_copy(const Process& process, const Search& search, const
 
   ways = ways + ways_to_add_run_path(process, needer, folder);
   if (process.target && process.target != &needer) ways = ways + ways_to_add_run_path(process, *process.target, folder);
-  if (contested && may_edit(process, needer) && needer.binary().needs_library(search.written))
+  if (may_edit(process, needer) && needer.binary().needs_library(search.written))
     ways.push_back({formatted("make {} need {} by its full path", needer.name(), copy.path),
                     {PatchBinary{.file = needer.path, .replace_needed = {{search.written, copy.path}}}}});
   if (!contested && process.libc == Libc::glibc && !may_edit(process, needer) && !site_folder_of(copy.path))
@@ -72,6 +72,10 @@ SetVariable replaced(const Environment& env, const std::string& variable, const 
   }
   const std::string value = join(kept, ":");
   return {variable, value.empty() ? std::nullopt : std::optional(value)};
+}
+
+bool may_move_aside(const std::string& path, const Opened& file) {
+  return !is_system_path(path) && !(file.image && file.image->binary().is_sound_elf());
 }
 
 bool may_edit(const Process& process, const Object& object) {
@@ -147,12 +151,17 @@ Proposals ways_to_clear(const Process& process, const Search& search) {
 Proposals ways_to_reach(const Process& process, const Search& search, const Candidates& copies) {
   if (copies.empty()) return {};
   const Try* obstacle = obstacle_of(search);
-  Proposals ways = ways_to_clear(process, search);
-  // Only a file that no loader could take is ever moved.
-  if (obstacle && !search.result && obstacle->defect != Defect::noexec_mount && !is_system_path(obstacle->path))
+  // A folder that holds other libraries may be on the path for their sake, so it stays if it can.
+  const auto is_other_library = [&](const FolderEntry& each) {
+    return contains(each.name, ".so") && stem_of(each.name) != stem_of(search.name);
+  };
+  const bool is_in_use =
+      obstacle && std::ranges::any_of(process.machine.files->list(parent_of(obstacle->path)).entries, is_other_library);
+  Proposals ways = is_in_use ? Proposals() : ways_to_clear(process, search);
+  if (obstacle && !search.result && may_move_aside(obstacle->path, obstacle->file))
     ways.push_back({formatted("move {} out of the way", obstacle->path), {MoveAside{obstacle->path}}});
   for (const Candidate& copy : copies) ways = ways + ways_to_reach_copy(process, search, copy, obstacle != nullptr);
-  return ways;
+  return is_in_use ? ways + ways_to_clear(process, search) : ways;
 }
 
 Proposals ways_to_reach(const Facts& facts, const Process& process, const Search& search) {
@@ -166,11 +175,12 @@ Proposal refreshing_cache(const Process& process, const std::string& folder) {
   if (!folder.empty()) {
     const std::string name = name_of(folder).starts_with("lib") ? name_of(parent_of(folder)) : name_of(folder);
     const std::string file = formatted("/etc/ld.so.conf.d/zz-{}.conf", name.empty() ? "local" : name);
-    // The new file must be read, and must replace none.
-    if (!contains(machine.files->text("/etc/ld.so.conf").value_or(""), "ld.so.conf.d/*.conf") ||
-        machine.files->entry(file).exists() || folder.find_first_of("#=\n") != std::string::npos)
-      return {};
-    proposal = {formatted("add {} to the loader's cache, for every program", folder), {WriteFile{file, folder + "\n"}}};
+    const std::string listed = machine.files->text("/etc/ld.so.conf").value_or("");
+    if (machine.files->entry(file).exists() || folder.find_first_of("#=\n") != std::string::npos) return {};
+    const bool has_folder = contains(listed, "ld.so.conf.d/*.conf");
+    const std::string kept = listed.empty() || listed.ends_with('\n') ? listed : listed + "\n";
+    proposal = {formatted("add {} to the loader's cache, for every program", folder),
+                {has_folder ? WriteFile{file, folder + "\n"} : WriteFile{"/etc/ld.so.conf", kept + folder + "\n"}}};
     folders.push_back(folder);
   }
   for (const std::string& each : process.traits->default_folders) add_unique(folders, each);

@@ -16,6 +16,9 @@ SetVariable replaced(const Environment& env, const std::string& variable, const 
 // Whether ldcuda should propose to rewrite the file: not one of the system's packages, nor one on a read-only disk.
 bool may_edit(const Process& process, const Object& object);
 
+// Only a file that is of use to no loader is ever moved.
+bool may_move_aside(const std::string& path, const Opened& file);
+
 // The file's run path with another value and the same tag.
 PatchBinary with_run_path(const Object& object, const Strings& elements);
 Strings run_path_of(const Object& object);

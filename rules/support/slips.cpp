@@ -50,6 +50,8 @@ std::vector<PathSlip> path_slips(const Facts& facts, const LibraryMissing& missi
         const bool about_origin = meant.slip == Respelling::Slip::origin_mangled;
         if (about_origin && (meant.written == element.written || (!list.owner && !contains(element.written, "RIGIN"))))
           continue;
+        // A folder that holds the library for another processor was meant as it is.
+        if (facts.files().status(facts.machine().absolute(join_path(element.path, missing.name()))).exists()) continue;
         if (!list.owner && !about_origin) meant.written = meant.folder;
         if (auto copy = copy_in(facts, process, *missing.search, meant.folder))
           slips.push_back({list, &element, std::move(meant), std::move(*copy)});
@@ -77,7 +79,8 @@ Proposals ways_to_respell(const Process& process, const PathSlip& slip) {
   if (keep) {
     elements.push_back(slip.meant.written);
   } else {
-    std::ranges::replace(elements, old, slip.meant.written);
+    const bool several = slip.meant.slip == Respelling::Slip::wrong_separator;
+    std::ranges::replace(elements, old, several ? join(words(old, " ,;"), ":") : slip.meant.written);
   }
   return {{formatted("write {} in the run path of {}", slip.meant.written, owner.name()),
            {with_run_path(owner, elements)}}};

@@ -10,6 +10,10 @@ std::string needed_by(const Search& search) {
   const Object& needer = *search.needer;
   if (search.request == Request::preload) return "named by LD_PRELOAD or /etc/ld.so.preload";
   if (search.request == Request::dlopen) return "opened at run time by " + needer.shown();
+  for (const Object* each = &needer; each; each = each->parent)
+    if (each->found_by && each->found_by->request == Request::preload)
+      return formatted("needed by {}; {} is preloaded, through LD_PRELOAD or /etc/ld.so.preload", needer.shown(),
+                       each->name());
   Strings chain;
   for (const Object* above = needer.parent; above && !above->path.empty() && chain.size() < 3; above = above->parent)
     chain.push_back(above->name());
@@ -33,6 +37,9 @@ std::string where_searched(const Search& search) {
 
 std::string how_it_won(const Try& winner) {
   if (winner.step == Step::path) return winner.path + " is loaded by its path";
+  if (winner.folder && winner.folder->written.empty())
+    return formatted("{} is found first: an empty element of {} means the working folder", winner.path,
+                     describe(winner.step, winner.owner));
   const bool differs = winner.folder && winner.owner && winner.folder->written != winner.folder->path;
   return formatted("{} is found first, through {}{}", winner.path, describe(winner.step, winner.owner),
                    differs ? formatted(" ({})", winner.folder->written) : "");
@@ -71,9 +78,12 @@ Finding unsearched_copy(const Facts& facts, const LibraryMissing& missing, const
   Candidates copies = serving_copies(facts, *missing.process, *missing.search);
   std::erase_if(copies, [&](const Candidate& each) { return each.image == copy.image; });
   copies.insert(copies.begin(), copy);
+  const bool is_unspellable = copy.folder().find_first_of(":;$") != std::string::npos;
+  const std::string advice =
+      is_unspellable ? formatted("rename {}: no search path can hold a `:`, a `;` or a `$` token", copy.folder()) : "";
   return {.title = std::move(title),
           .evidence = Strings{needed_by(*missing.search)} + reasons,
-          .proposals = own + ways_to_reach(*missing.process, *missing.search, copies),
+          .proposals = own + ways_to_reach(*missing.process, *missing.search, copies) + Proposals{{advice}},
           .cause = copy.folder(),
           .subject = "`" + missing.name() + "`"};
 }

@@ -21,7 +21,7 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
                         unmet->versions.empty() || defined.empty() ? "" : "it has " + listing(defined),
                         "no copy that would serve was found on this machine"},
            .proposals = (needer.found_by ? ways_to_reach(facts, *unmet->process, *needer.found_by) : Proposals()) +
-                        Proposals{{formatted("install the release of {} that {} was built against, or a later one",
+                        Proposals{{formatted("install the release of {} that {} was built against",
                                              name_of(unmet->library), needer.name())},
                                   {formatted("build {} again against {}", needer.name(), provider.path)}},
            .cause = provider.path});

@@ -46,8 +46,7 @@ static void check(const Facts&, const Symptom& symptom, Findings& out) {
         {formatted("take {} out of the run path of {}", source.folder->written, source.owner->name()),
          {with_run_path(*source.owner, kept)}});
   }
-  if (!is_system_path(stray->path))
-    finding.proposals.push_back({formatted("move {} out of the way", stray->path), {MoveAside{stray->path}}});
+
   finding.proposals.push_back({"to use another glibc, run the program in a container that has it"});
   out.add(std::move(finding));
 }

@@ -17,9 +17,20 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
   if (!search || is_glibc_part(search->name)) return;
   const Process& process = *unmet->process;
   Candidates copies = candidates_for(facts, process, *search);
-  std::erase_if(
-      copies, [&](const Candidate& copy) { return !copy.serves() || copy.misnamed || !supplies(*unmet, *copy.image); });
+  std::erase_if(copies, [&](const Candidate& copy) {
+    return copy.defect != Defect::none || copy.misnamed || !supplies(*unmet, *copy.image);
+  });
   if (copies.empty()) return;
+  if (const Candidate& other = copies.front(); !other.serves()) {
+    if (!other.objection.starts_with("lacks")) return;
+    out.add({.title = formatted("no one copy of `{}` has all that is needed of it", name_of(search->name)),
+             .evidence = {what_is_needed(*unmet), how_it_won(*search->result->source()) + ", and lacks that",
+                          formatted("{} has it, but {}", other.path, other.objection)},
+             .proposals = {{formatted("a process loads one `{}`, so build all that use it against the same release",
+                                      name_of(search->name))}}});
+    return;
+  }
+  std::erase_if(copies, std::not_fn(&Candidate::serves));
 
   const Object& winner = *search->result;
   std::string how = search->request == Request::preload ? winner.path + " is preloaded" : how_it_won(*winner.source());

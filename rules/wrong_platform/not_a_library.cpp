@@ -43,6 +43,11 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
   const bool plainly_other = !bad->is(Content::elf) || bad->defect == Defect::not_a_library;
   if (plainly_other && !contains(what, ", "))
     what += bad->missing ? ", not a shared library" : ", not a Linux program or library";
+  if (bad->is(Content::text) && bad->binary()->first_line.starts_with("\xEF\xBB\xBF#!")) {
+    out.add({.title = formatted("{} starts with a byte order mark, which hides its #! line from the kernel", bad->path),
+             .proposals = {{"save it as UTF-8 without a byte order mark"}}});
+    return;
+  }
   Finding finding = finding_for(facts, *bad, what);
   finding.proposals.push_back({advice_for(*bad)});
   out.add(std::move(finding));

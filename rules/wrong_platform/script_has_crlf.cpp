@@ -9,12 +9,15 @@ Git on Windows writes them unless `.gitattributes` says `*.sh text eol=lf`.)";
 
 static void check(const Facts&, const Symptom& symptom, Findings& out) {
   const auto* bad = symptom.as<BadInterpreter>();
-  if (!bad || bad->image->binary().content != Content::script || !bad->interpreter.ends_with('\r')) return;
+  if (!bad || bad->image->binary().content != Content::script || !bad->image->binary().first_line.ends_with('\r'))
+    return;
 
   out.add({.title = formatted("{} has Windows line ends (CRLF)", bad->program),
-           .evidence = {formatted("the carriage return counts as part of the interpreter's name, `{}`",
-                                  trim(bad->interpreter))},
-           .proposals = {{"give it Unix line ends", {MendScript{bad->program}}}}});
+           .evidence = {formatted("the kernel takes the carriage return as part of `{}`",
+                                  trim(bad->image->binary().first_line))},
+           .proposals = {
+               {"give it Unix line ends", {MendScript{bad->program}}},
+               {"get the file again without a change of line ends; in Git, `*.sh text eol=lf` in .gitattributes"}}});
 }
 
 extern const Rule rule{"script-has-crlf", Family::wrong_platform, Rank::specific, docs, check};

@@ -81,7 +81,8 @@ Finding finish(Cause cause) {
     evidence.erase(rest, evidence.end());
     evidence.push_back(count);
   }
-  if (!cause.also.empty()) evidence.push_back("the same holds for " + listing(cause.also, 6));
+  std::erase(cause.also, finding.subject);
+  if (!cause.also.empty()) evidence.push_back("likewise: " + listing(cause.also, 6));
   for (std::string& line : evidence) line = shortened(line, longest_line);
   finding.title = shortened(finding.title, longest_line);
   return std::move(finding);

@@ -7,7 +7,14 @@
 namespace ldcuda {
 
 // Whether an edit may get the target to load and still must never be offered: a link from one major version to
-// another, a stub folder on a run-time path, or another C library on a path that every program searches.
+// another, a stub on a run-time path, or a part of another glibc on any search path.
 bool is_harmful(const Machine& machine, const Edit& edit);
+
+// An export holds for every program that the shell starts afterwards. This is what the edits do to the usual ones.
+enum class SideEffect : std::uint8_t { none, other_libraries, breaks_them };
+SideEffect side_effect_of(const Machine& machine, const Edits& edits);
+
+// Whether the variables keep even `mv` and `ln` from starting.
+bool stops_system_tools(const Machine& machine);
 
 }  // namespace ldcuda

@@ -100,7 +100,10 @@ Machine with_edits(Machine machine, const Edits& edits) {
 }
 
 std::string mended_script(std::string_view text, const MendScript& edit) {
-  std::string result = replace_all(text, "\r\n", "\n");
+  // A script with Unix line ends may carry a payload, as installers do, and none of its bytes may change.
+  const bool has_crlf = text.substr(0, text.find('\n')).ends_with('\r');
+  if (has_crlf && contains(text, {"\0", 1})) return std::string(text);
+  std::string result = has_crlf ? replace_all(text, "\r\n", "\n") : std::string(text);
   if (!edit.first_line.empty()) result.replace(0, result.find('\n'), edit.first_line);
   return result;
 }

@@ -60,7 +60,8 @@ private:
       return std::ranges::count_if(facts.observation().symptoms,
                                    [&](const auto& each) { return each->severity <= severity && each->key() == key; });
     };
-    if (count(*after) >= count(before)) after.reset();
+    if (count(*after) >= count(before) || side_effect_of(before.machine(), proposal.edits) == SideEffect::breaks_them)
+      after.reset();
     return after;
   }
 
@@ -114,9 +115,8 @@ private:
 
 Fix as_fix(const Machine& machine, const Toolbox& tools, const Attempt& attempt) {
   Fix fix{.title = attempt.titles.front(), .edits = merged(machine, attempt.edits)};
-  if (attempt.titles.size() == 2) fix.title += ", and " + attempt.titles.back();
-  if (attempt.titles.size() > 2)
-    fix.title += formatted(", and take {} more steps that this uncovers", attempt.titles.size() - 1);
+  if (attempt.titles.size() > 1)
+    fix.title += "; then " + listing(Strings(attempt.titles.begin() + 1, attempt.titles.end()), 2);
   if (!attempt.solved) fix.title += "; that leaves: " + shortened(attempt.obstacle, 200);
   fix.shell = as_shell(machine, tools, fix.edits).value_or("");
   for (const Edit& edit : fix.edits)
@@ -127,15 +127,37 @@ Fix as_fix(const Machine& machine, const Toolbox& tools, const Attempt& attempt)
   return fix;
 }
 
+// Whether the fix sets a variable that the program does not get from this shell: under --root, --pid or --env.
+bool sets_variable_elsewhere(const Machine& machine, const Fix& fix) {
+  return std::ranges::any_of(fix.edits, [&](const Edit& edit) {
+    const auto* variable = std::get_if<SetVariable>(&edit);
+    return variable && (!machine.shell || machine.shell->get(variable->name) != machine.env.get(variable->name));
+  });
+}
+
+// An export gives way to another fix if it may not reach the program, or changes what the shell's other programs load.
+void demote_export(const Machine& machine, std::vector<Fix>& fixes) {
+  const auto quick = std::ranges::find_if(fixes, [](const Fix& fix) { return kind_of(fix.edits) == Kind::variables; });
+  if (quick == fixes.end() || fixes.size() < 2) return;
+  if (sets_variable_elsewhere(machine, *quick)) {
+    quick->proven = false;
+    quick->title += ", in the environment that the program starts with";
+  }
+  if (!quick->proven || side_effect_of(machine, quick->edits) != SideEffect::none)
+    std::rotate(quick, quick + 1, fixes.end());
+}
+
 // The proven ones, how to keep them, and then advice: little of it where something is known to work.
 std::vector<Fix> ranked(const Machine& machine, std::vector<Fix> fixes, std::vector<Fix> suggested) {
   constexpr std::size_t most_fixes = 4, most_suggestions = 3;
   suggested.resize(std::min(suggested.size(), fixes.empty() ? most_suggestions : 1));
+  demote_export(machine, fixes);
   const auto sets_variables = [](const Fix& fix) { return kind_of(fix.edits) == Kind::variables; };
   const auto quick = std::ranges::find_if(fixes, sets_variables);
   if (auto lasting = quick == fixes.end() ? std::nullopt : lasting_form(machine, *quick)) {
     // A run path outlasts a line in a start-up file, and touches less.
     const bool is_needless = !lasting->proven && !lasting->shell.empty() && fixes.size() > 1;
+    lasting->proven &= quick->proven;
     if (!is_needless) (lasting->proven ? fixes : suggested).push_back(std::move(*lasting));
   }
   fixes.insert(fixes.end(), suggested.begin(), suggested.end());
@@ -184,6 +206,12 @@ void prove_fixes(const Facts& facts, Rules rules, const Toolbox& tools, std::vec
     const std::optional<Strings> left = prove_cause(facts, rules, tools, *cause);
     if (!left || cause->finding.severity != Severity::error) continue;
     const auto is_echo = [&](const Cause& later) {
+      // The whole fix leaves no error, so more of the same kind need no finding of their own.
+      if (later.finding.rule == cause->finding.rule && later.finding.severity == Severity::error) {
+        add_unique(cause->also, later.finding.subject.empty() ? later.finding.title : later.finding.subject);
+        for (const std::string& subject : later.also) add_unique(cause->also, subject);
+        return true;
+      }
       if (later.finding.severity == Severity::note || std::ranges::find_first_of(later.keys, *left) != later.keys.end())
         return false;
       cause->finding.evidence.push_back("the fix also mends this: " + later.finding.title);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "src/fix/harm.h"
 #include "src/fix/macho_edits.h"
 #include "src/fix/overlay_edits.h"
 #include "src/host/helpers.h"
@@ -136,7 +137,11 @@ private:
     return machine_.root.empty() ? path : machine_.root + machine_.files->resolve(path, false).path;
   }
 
-  void run(const Strings& command) { lines_.push_back(sudo_ + shell_command(command)); }
+  void run(const Strings& command) {
+    // ldcuda itself is static.
+    const bool is_exposed = sudo_.empty() && command.front() != tools_.ldcuda && stops_system_tools(machine_);
+    lines_.push_back((is_exposed ? "LD_PRELOAD= LD_LIBRARY_PATH= " : sudo_) + shell_command(command));
+  }
 
   const Machine& machine_;
   const Toolbox& tools_;

@@ -69,6 +69,15 @@ void check_libc(const Process& process, const Object& object, Symptoms& symptoms
     refuse(symptoms, process, object, Refused::Why::foreign_libc);
 }
 
+// AddressSanitizer must take over malloc, so its constructor ends the process unless it is the first library.
+void check_sanitizer(const Process& process, const Object& object, Symptoms& symptoms) {
+  const std::string_view soname = object.binary().soname ? std::string_view(*object.binary().soname) : "";
+  if (!soname.starts_with("libasan.so") && !soname.starts_with("libclang_rt.asan")) return;
+  const bool is_first = process.global_scope.size() > 1 && process.global_scope[1] == &object;
+  if (!is_first && !contains(process.machine.env.get("ASAN_OPTIONS"), "verify_asan_link_order=0"))
+    refuse(symptoms, process, object, Refused::Why::sanitizer_not_first);
+}
+
 // Initial-exec variables of libraries that come by dlopen share one reserve, which is fixed at start (dl-tls.c).
 void check_static_tls(Process& process, const Scope& added, const Scope& scope, Symptoms& symptoms) {
   constexpr std::uint64_t usual_reserve = 1664, usual_optional = 512;
@@ -119,6 +128,8 @@ void check_glibc(Process& process, const Scope& added, const Scope& scope, bool 
     if (object != process.interpreter) check_stack(process, *object, at_start, symptoms);
     check_packed_relocations(process, *object, symptoms);
     check_libc(process, *object, symptoms);
+    // Asked about by itself, that library is sound.
+    if (object->parent) check_sanitizer(process, *object, symptoms);
     if (binary.no_dlopen && !at_start) refuse(symptoms, process, *object, Refused::Why::no_dlopen);
     if (process.traits->checks_isa_level && isa_level != 0 && binary.isa_level > isa_level)
       refuse(symptoms, process, *object, Refused::Why::isa_level);

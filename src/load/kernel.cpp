@@ -1,4 +1,4 @@
-// The kernel opens PT_INTERP and the path of a #! line as they are written, with no search. When that fails, the shell
+// The kernel opens PT_INTERP as it is written, with no search. When that fails, the shell
 // blames the program: "not found", about a file that is plainly there. See execve(2).
 #include "src/load/kernel.h"
 
@@ -10,65 +10,6 @@
 
 namespace ldcuda {
 namespace {
-
-void add_unusable(Symptoms& symptoms, const std::string& path, const Opened& file, UnusableFile::Why why) {
-  auto& unusable = add_symptom<UnusableFile>(symptoms);
-  unusable.path = path;
-  unusable.file = file;
-  unusable.why = why;
-}
-
-BadInterpreter& add_bad_interpreter(Symptoms& symptoms, const std::string& program, const Image* image,
-                                    const std::string& interpreter, const Opened& file) {
-  auto& bad = add_symptom<BadInterpreter>(symptoms);
-  bad.program = program;
-  bad.image = image;
-  bad.interpreter = interpreter;
-  bad.file = file;
-  return bad;
-}
-
-// The command that `env` would start, after its options and assignments.
-std::string command_of_env(std::string_view argument, Plan& plan) {
-  // The kernel passes all the rest of the line as one argument. Only -S splits it.
-  if (!argument.starts_with("-S")) return std::string(argument);
-  const Strings parts = words(argument.substr(2), " \t");
-  for (std::size_t at = 0; at < parts.size(); ++at) {
-    const std::size_t equals = parts[at].find('=');
-    if (parts[at] == "-u" || parts[at] == "-C") {
-      ++at;
-    } else if (parts[at].starts_with('-')) {
-      continue;
-    } else if (equals != std::string::npos) {
-      plan.variables.emplace_back(parts[at].substr(0, equals), parts[at].substr(equals + 1));
-    } else {
-      return parts[at];
-    }
-  }
-  return {};
-}
-
-// The next program in the chain. Empty if it cannot be started.
-std::string script_interpreter(const Machine& machine, const std::string& script, const Image& image, Plan& plan) {
-  const std::string_view line = trim(std::string_view(image.binary().first_line).substr(2), " \t");
-  std::string written(line.substr(0, line.find_first_of(" \t")));
-  std::string path = written.empty() ? "" : machine.absolute(written);
-  const std::string_view argument = trim(line.substr(written.size()), " \t");
-
-  const bool through_env = name_of(written) == "env" && !argument.empty() && machine.files->status(path).is_file();
-  if (through_env) {
-    written = command_of_env(argument, plan);
-    path = contains(written, "/") ? machine.absolute(written) : machine.which(written).value_or("");
-  }
-  const Opened file = path.empty() ? Opened() : machine.files->open(path);
-  if (file.node.access == Access::unknown) {
-    add_gap(plan.gaps, {path, "could not be read", true});
-    return {};
-  }
-  if (file.image && machine.user.may(file.node, 1)) return path;
-  add_bad_interpreter(plan.symptoms, script, &image, written, file).through_env = through_env;
-  return {};
-}
 
 bool has_emulator(const Machine& machine, const Platform& platform) {
   const unsigned low = platform.processor & 0xFFU, high = platform.processor >> 8U;
@@ -87,19 +28,27 @@ bool has_emulator(const Machine& machine, const Platform& platform) {
 
 }  // namespace
 
-std::string follow_scripts(const Machine& machine, std::string path, Plan& plan) {
-  constexpr int most_scripts = 8;
-  for (int depth = 0; depth < most_scripts && !path.empty(); ++depth) {
-    path = behind_shim(machine, path);
-    const Opened file = machine.files->open(path);
-    if (!file.image || file.image->binary().content != Content::script) return path;
-    path = script_interpreter(machine, path, *file.image, plan);
-  }
-  if (!path.empty()) {
-    const Opened file = machine.files->open(path);
-    add_bad_interpreter(plan.symptoms, path, file.image, path, {.node = {.access = Access::loop}});
-  }
-  return {};
+void add_unusable(Symptoms& symptoms, const std::string& path, const Opened& file, UnusableFile::Why why) {
+  auto& unusable = add_symptom<UnusableFile>(symptoms);
+  unusable.path = path;
+  unusable.file = file;
+  unusable.why = why;
+}
+
+BadInterpreter& add_bad_interpreter(Symptoms& symptoms, const std::string& program, const Image* image,
+                                    const std::string& interpreter, const Opened& file) {
+  auto& bad = add_symptom<BadInterpreter>(symptoms);
+  bad.program = program;
+  bad.image = image;
+  bad.interpreter = interpreter;
+  bad.file = file;
+  return bad;
+}
+
+void check_permission_to_execute(const Machine& machine, const std::string& path, const Opened& file,
+                                 Symptoms& symptoms) {
+  if (!machine.user.may(file.node, 1)) add_unusable(symptoms, path, file, UnusableFile::Why::not_executable);
+  if (file.limits.no_exec) add_unusable(symptoms, path, file, UnusableFile::Why::noexec_mount);
 }
 
 bool can_run(const Machine& machine, const Platform& platform) {
@@ -121,9 +70,7 @@ bool can_execute(const Machine& machine, const std::string& path, const Opened& 
       (binary.type != FileType::executable && binary.type != FileType::shared))
     return unusable(UnusableFile::Why::not_a_binary);
   if (!can_run(machine, binary.platform)) return unusable(UnusableFile::Why::other_processor);
-  // These two stop the start, but say nothing against the libraries, so the diagnosis goes on.
-  if (!machine.user.may(file.node, 1)) unusable(UnusableFile::Why::not_executable);
-  if (file.limits.no_exec) unusable(UnusableFile::Why::noexec_mount);
+  check_permission_to_execute(machine, path, file, symptoms);
   if (!binary.interpreter) return true;
 
   const Opened loader = machine.files->open(machine.absolute(*binary.interpreter));

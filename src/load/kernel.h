@@ -1,13 +1,18 @@
 #pragma once
 
 #include "src/load/loader.h"
+#include "src/load/symptoms.h"
 
 // What execve does before any loader runs.
 namespace ldcuda {
 
-// Follows #! lines, `env` and pyenv's shims to the binary that is really started. Empty if that fails; the plan says
-// why.
-std::string follow_scripts(const Machine& machine, std::string path, Plan& plan);
+void add_unusable(Symptoms& symptoms, const std::string& path, const Opened& file, UnusableFile::Why why);
+BadInterpreter& add_bad_interpreter(Symptoms& symptoms, const std::string& program, const Image* image,
+                                    const std::string& interpreter, const Opened& file);
+
+// This stops a start, but says nothing against the libraries, so a diagnosis goes on after it.
+void check_permission_to_execute(const Machine& machine, const std::string& path, const Opened& file,
+                                 Symptoms& symptoms);
 
 // Whether this machine can run code for that processor, by itself or through a registered emulator.
 bool can_run(const Machine& machine, const Platform& platform);

@@ -8,6 +8,7 @@
 #include <ldcuda/path.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "src/host/described_image.h"
 #include "src/load/dyld.h"
@@ -23,8 +24,9 @@ Search& find_library(Process& process, const Object& needer, const std::string& 
 }
 
 void append_new(Scope& scope, const Scope& more) {
+  std::unordered_set<const Object*> present(scope.begin(), scope.end());
   for (Object* object : more)
-    if (std::ranges::count(scope, object) == 0) scope.push_back(object);
+    if (present.insert(object).second) scope.push_back(object);
 }
 
 // The plainest program that could call dlopen.
@@ -168,9 +170,9 @@ Opening open_library(Process& process, const Dlopen& request) {
     opening.scope = {library};
     Filterings moved;
     const bool complete = load_dependencies(process, opening.scope, opening.symptoms, &moved);
-    Scope added;
-    for (Object* object : opening.scope)
-      if (std::ranges::count(process.load_order, object) == 0) added.push_back(object);
+    const std::unordered_set<const Object*> loaded(process.load_order.begin(), process.load_order.end());
+    Scope added = opening.scope;
+    std::erase_if(added, [&](const Object* object) { return loaded.contains(object); });
     Scope scope = process.global_scope;
     append_new(scope, opening.scope);
     if (process.objects.size() > known) link_objects(process, added, scope, complete, &request, opening.symptoms);

@@ -81,6 +81,9 @@ Defect musl_defect(const Process& process, const Opened& file) {
   if (binary.platform != process.platform) return Defect::other_processor;
   if ((binary.type != FileType::shared && binary.type != FileType::executable) || !binary.has_dynamic)
     return Defect::not_a_library;
+  // musl maps a program too, at its fixed address, which is taken if the main program has a fixed one.
+  if (binary.type == FileType::executable && process.program->binary().type == FileType::executable)
+    return Defect::not_a_library;
   return file.limits.no_exec ? Defect::noexec_mount : Defect::none;
 }
 

@@ -133,6 +133,9 @@ std::optional<Python> identify_python(const Machine& machine, const std::string&
 }
 
 std::optional<Python> find_python(const Machine& machine, std::string_view abi) {
+  // The Python package sets this to the interpreter that calls it.
+  if (const std::string& named = machine.env.get("LDCUDA_PYTHON"); is_absolute(named))
+    if (auto python = identify_python(machine, named); python && (abi.empty() || python->abi() == abi)) return python;
   Strings names{"python", "python3"};
   if (!abi.empty()) names.push_back(formatted("python{}", abi));
   for (const std::string& name : names)

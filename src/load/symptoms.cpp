@@ -85,12 +85,8 @@ Strings Unmet::trail() const {
 }
 
 bool found_other_major(const Search& search) {
-  if (!search.result || !search.result->binary().soname) return false;
-  const std::string_view own = *search.result->binary().soname, asked = search.name;
-  const std::size_t at = asked.find(".so.");
-  if (own == asked || at == std::string_view::npos || !own.starts_with(asked.substr(0, at + 4))) return false;
-  const auto own_major = leading_number(own.substr(at + 4)), asked_major = leading_number(asked.substr(at + 4));
-  return own_major && asked_major && own_major != asked_major;
+  const Object* found = search.result;
+  return found && found->binary().soname && is_other_major(search.name, *found->binary().soname);
 }
 
 std::string Impostor::summary() const {
@@ -110,6 +106,8 @@ std::string Refused::summary() const {
       return formatted("`{}` has packed relocations (DT_RELR) without the mark that glibc demands", name);
     case Why::token_in_secure_mode:
       return formatted("`{}` names a library through a $ token, which a set-uid program may not", name);
+    case Why::sanitizer_not_first:
+      return formatted("`{}`, the run-time library of AddressSanitizer, is not loaded first", name);
     case Why::foreign_libc: break;
   }
   return formatted("{} is of another glibc than the loader", object->path);

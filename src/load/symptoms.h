@@ -1,5 +1,6 @@
 #pragma once
 
+#include "src/load/library_names.h"
 #include "src/load/process.h"
 
 // How a start or a dlopen fails.
@@ -39,6 +40,16 @@ struct OtherPython final : Symptom {
 
   std::string key() const override { return "python of " + extension; }
   std::string summary() const override;
+  Family likely_family() const override { return Family::abi_mismatch; }
+};
+
+// An extension module whose file has another name than the module inside it.
+struct RenamedModule final : Symptom {
+  std::string path;
+  std::string own_name;
+
+  std::string key() const override { return "name of " + path; }
+  std::string summary() const override { return formatted("{} holds the module `{}`", path, own_name); }
   Family likely_family() const override { return Family::abi_mismatch; }
 };
 
@@ -102,6 +113,7 @@ struct Refused final : LoadSymptom {
     packed_relocations_unknown,
     packed_relocations_unmarked,
     token_in_secure_mode,
+    sanitizer_not_first,
     foreign_libc,  // libc.so.6 and ld.so are of different glibcs.
   };
 

@@ -8,7 +8,7 @@
 #include "src/host/running.h"
 #include "src/load/in_process.h"
 #include "src/load/kernel.h"
-#include "src/load/symptoms.h"
+#include "src/load/scripts.h"
 
 namespace ldcuda {
 namespace {
@@ -39,10 +39,7 @@ std::string why_unreadable(const Machine& machine, const std::string& typed, con
 
 Plan unusable_plan(const std::string& path, const Opened& file, UnusableFile::Why why) {
   Plan plan;
-  auto& unusable = add_symptom<UnusableFile>(plan.symptoms);
-  unusable.path = path;
-  unusable.file = file;
-  unusable.why = why;
+  add_unusable(plan.symptoms, path, file, why);
   return plan;
 }
 
@@ -66,12 +63,32 @@ std::string usual_interpreter(const Machine& machine, const Binary& library) {
 void choose_python(const Machine& machine, const std::string& path, const Image& image, Plan& plan) {
   const bool needed = needs_python(image, name_of(path));
   if (!needed && !site_folder_of(path)) return;
+  if (const auto site = site_folder_of(path)) {
+    const std::string own = join_path(parent_of(parent_of(parent_of(*site))), "bin/python");
+    if (machine.files->entry(own).exists() && !machine.files->status(own).exists())
+      add_gap(plan.gaps,
+              {own, "is a dead link, so this environment's Python cannot start: make the environment again", true});
+  }
   plan.python = python_for(machine, path);
   if (plan.python) plan.program = plan.python->path;
   plan.python_unknown = needed && !plan.python;
 }
 
 }  // namespace
+
+// Python calls PyInit_ and the file's name, so a renamed module cannot be imported.
+void check_module_name(const std::string& path, const Image& image, Plan& plan) {
+  const std::string name = split(name_of(path), ".").front();
+  const bool is_tagged = !extension_abi(name_of(path)).empty() || contains(name_of(path), ".abi3.");
+  if (!is_tagged || name == "__init__" || image.defines("PyInit_" + name) || !image.exports()) return;
+  for (const Export& each : *image.exports()) {
+    if (!each.name.starts_with("PyInit_")) continue;
+    auto& renamed = add_symptom<RenamedModule>(plan.symptoms);
+    renamed.path = path;
+    renamed.own_name = each.name.substr(7);
+    return;
+  }
+}
 
 void check_python_abi(const std::string& path, const std::optional<Python>& python, Symptoms& symptoms) {
   const std::string abi = extension_abi(name_of(path));
@@ -106,7 +123,11 @@ std::string locate_target(const Machine& machine, const std::string& typed) {
 std::string locate_program(const Machine& machine, const std::string& typed) {
   if (!contains(typed, "/") && !machine.files->status(machine.absolute(typed)).is_file())
     if (auto found = machine.which(typed)) return tidy_path(*found);
-  return locate_target(machine, typed);
+  std::string path = locate_target(machine, typed);
+  const Binary& binary = machine.files->open(path).image->binary();
+  if (binary.is_sound_elf() && !binary.interpreter && !is_program(binary, name_of(path)))
+    throw Refusal(formatted("{} is {}, and --loaded-by takes a program", typed, describe(binary)));
+  return path;
 }
 
 static Plan plan_from_start(const Machine& machine, const Target& target) {
@@ -135,6 +156,7 @@ static Plan plan_from_start(const Machine& machine, const Target& target) {
     choose_python(machine, target.path, *file.image, plan);
   }
   check_python_abi(target.path, plan.python, plan.symptoms);
+  if (plan.python) check_module_name(target.path, *file.image, plan);
   if (!plan.program.empty()) return plan;
 
   plan.interpreter = usual_interpreter(machine, binary);

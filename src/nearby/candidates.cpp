@@ -13,8 +13,10 @@ namespace {
 std::string objection_to_file(const Process& process, const Search& search, const Candidate& candidate,
                               const Opened& file) {
   if (candidate.defect != Defect::none) return describe(Try{.file = file, .defect = candidate.defect});
-  if (name_of(candidate.folder()) == "stubs") return "is a stub for linking, with no code in it";
+  if (is_link_stub(*process.machine.files, candidate.path)) return "is a stub for linking, with no code in it";
   const Binary& binary = file.image->binary();
+  if (is_other_major(name_of(search.name), binary.soname.value_or("")))
+    return formatted("is really `{}`, another major version", *binary.soname);
   if (is_built_for_musl(binary) && process.libc == Libc::glibc) return "is built for musl, not glibc";
   if (process.libc == Libc::musl || binary.version_definitions.empty()) return {};
   for (const VersionNeed& need : search.needer->binary().version_needs)
@@ -49,6 +51,16 @@ Candidates copies_of(const Facts& facts, const Process& process, const Search& s
     for (const CacheEntry& entry : cache->find(name)) consider(entry.path, "in ld.so.cache");
   for (const PlacedFile& file : places.starting_with(stem_of(name)))
     if (stem_of(name_of(file.path)) == stem_of(name)) consider(file.path, file.place->why);
+  // In the folders that were searched, a file under any name may be the one.
+  constexpr std::size_t most_entries = 200;
+  for (const Try& attempt : search.trail) {
+    if (!copies.empty() || !attempt.folder || attempt.step == Step::default_folder) continue;
+    const std::string folder = facts.files().real_path(parent_of(attempt.path));
+    if (const Listing& listing = facts.files().list(folder); listing.entries.size() <= most_entries)
+      for (const FolderEntry& each : listing.entries)
+        if (contains(each.name, ".so"))
+          consider(join_path(folder, each.name), "in " + describe(attempt.step, attempt.owner));
+  }
   return copies;
 }
 
@@ -84,7 +96,7 @@ const Search* suspect_with_copy(const Facts& facts, const Unmet& unmet, const st
 // What a trial with the candidate in place holds against the candidate itself.
 std::string objection_in(const Facts& facts, const Symptom& symptom, const Search& search, const Image* image) {
   if (const auto* missing = symptom.as<LibraryMissing>(); missing && missing->needer().image == image)
-    return formatted("needs `{}` in turn, which is nowhere to be found", missing->name());
+    return formatted("needs `{}` in turn, which is not found anywhere", missing->name());
   if (const auto* refused = symptom.as<Refused>(); refused && refused->object->image == image)
     return "would be refused: " + refused->summary();
   const auto* unmet = symptom.as<Unmet>();
@@ -96,7 +108,7 @@ std::string objection_in(const Facts& facts, const Symptom& symptom, const Searc
   if (!own_need && (unmet->provider || !unmet->needer->binary().needs_library(search.written))) return {};
   // With two things wrong, the blame may be another library's.
   if (suspect_with_copy(facts, *unmet, search.written)) return {};
-  return own_need ? formatted("needs {} in turn, which is not to be had", lack) : "lacks " + lack;
+  return own_need ? formatted("needs {} in turn, which no library here has", lack) : "lacks " + lack;
 }
 
 std::string objection_by_trial(const Facts& facts, const Search& search, const Candidate& candidate) {

@@ -15,6 +15,8 @@ struct Candidate {
   std::string objection;  // Why it would not serve, to follow its path. Empty if it would.
 
   bool serves() const { return objection.empty(); }
+  // It is the right file, and what stands against it is its own dependencies.
+  bool lacks_a_dependency() const { return contains(objection, " in turn, "); }
   std::string folder() const;
 };
 using Candidates = std::vector<Candidate>;

@@ -19,11 +19,12 @@ constexpr std::string_view library_folders[] = {
 // Folders that hold sources or records, and can be huge.
 bool is_barren(std::string_view name) {
   for (const std::string_view barren :
-       {"include", "share", "doc", "docs", "man", "node_modules", "__pycache__", "CMakeFiles", "conda-meta",
-        "site-packages", "dist-packages", "pkgs", "proc", "sys", "dev"})
+       {"include", "doc", "docs", "man", "locale", "terminfo", "zoneinfo", "node_modules", "__pycache__", "CMakeFiles",
+        "conda-meta", "site-packages", "dist-packages", "pkgs"})
     if (name == barren) return true;
-  return (name.starts_with('.') && name != ".libs" && name != ".dylibs" && name != ".venv") ||
-         name.ends_with("-info") || name.starts_with("python");
+  for (const std::string_view hidden : {".libs", ".venv", ".pixi", ".local", ".conda"})
+    if (name == hidden) return false;
+  return name.starts_with('.') || name.ends_with("-info") || matches_glob("python?.*", name);
 }
 
 bool names_an_install(std::string_view variable) {
@@ -106,9 +107,13 @@ void Places::add_prefix(const std::string& prefix, const std::string& why) {
 
 void Places::add_site(const std::string& site) {
   if (!visited_.insert("site " + site).second) return;
-  for (const std::string_view pattern :
-       {"nvidia/*/lib", "nvidia/*/*/lib", "*.libs", "*_libs", "*/lib", "*/lib64", "*/.libs", "*/.dylibs", "*/libs"})
+  for (const std::string_view pattern : {"nvidia/*/lib", "nvidia/*/*/lib", "*.libs", "*_libs", "*/lib", "*/lib64",
+                                         "*/.libs", "*/.dylibs", "*/libs", "*"})
     add_pattern(join_path(site, pattern), "in a Python package");
+}
+
+void Places::add_sites_of(const std::string& prefix) {
+  for (const std::string& site : machine_.files->glob(prefix + "/lib/python*/site-packages")) add_site(site);
 }
 
 void Places::walk(const std::string& top, int depth, const std::string& why) {
@@ -120,8 +125,13 @@ void Places::walk(const std::string& top, int depth, const std::string& why) {
       walk_budget_ -= known_.contains(folder) ? 0 : 1;
       const Place* place = add(folder, why);
       if (!place || depth == 0 || is_common_ground(place->folder)) continue;
-      for (const FolderEntry& each : place->listing->entries)
-        if (each.kind == NodeKind::folder && !is_barren(each.name)) next.push_back(join_path(place->folder, each.name));
+      for (const FolderEntry& each : place->listing->entries) {
+        const std::string path = join_path(place->folder, each.name);
+        if (each.name == "pyvenv.cfg" || each.name == "conda-meta") add_sites_of(place->folder);
+        const bool may_be_folder =
+            each.kind == NodeKind::folder || (each.kind == NodeKind::link && !contains(each.name, ".so"));
+        if (may_be_folder && !is_barren(each.name) && next.size() < walk_budget_) next.push_back(path);
+      }
     }
     level = std::move(next);
   }
@@ -138,7 +148,7 @@ void Places::add_surroundings(const std::string& file) {
     if (site) add_site(*site);
     // The further up, the less that lies below has to do with the file.
     std::string folder = start;
-    for (const int depth : {3, 3, 3, 2}) {
+    for (const int depth : {6, 4, 3, 2}) {
       if (is_common_ground(folder) || folder == site) break;
       walk(folder, depth, why);
       folder = parent_of(folder);
@@ -176,6 +186,11 @@ void Places::add_variables() {
       if (!machine_.files->status(folder).is_folder() || is_common_ground(machine_.files->real_path(folder))) continue;
       add_prefix(folder, "named by " + name);
       add(folder, "named by " + name);
+      // cuda-11.8 beside cuda-12.4
+      const std::string stem = name_of(folder).substr(0, name_of(folder).find_first_of("-0123456789"));
+      if (stem.size() > 2 && !stem.starts_with("lib") && (machine_.files->status(parent_of(folder)).mode & 01000) == 0)
+        for (const std::string& sibling : machine_.files->glob(join_path(parent_of(folder), stem + "*")))
+          add_prefix(sibling, "beside " + name);
     }
   }
   for (const std::string& folder : words(machine_.env.get("PATH"), ":"))
@@ -190,8 +205,7 @@ void Places::add_pythons(const Process* process) {
     for (const std::string& site : site_folders(machine_, *python)) add_site(site);
   }
   for (const std::string_view variable : {"VIRTUAL_ENV", "CONDA_PREFIX"})
-    if (const std::string& prefix = machine_.env.get(variable); is_absolute(prefix))
-      for (const std::string& site : machine_.files->glob(prefix + "/lib/python*/site-packages")) add_site(site);
+    if (const std::string& prefix = machine_.env.get(variable); is_absolute(prefix)) add_sites_of(prefix);
 }
 
 void Places::add_system(const Process* process) {
@@ -204,6 +218,11 @@ void Places::add_system(const Process* process) {
   Strings prefixes{"/usr/local/*",
                    "/opt/*",
                    "/opt/*/*",
+                   "/srv/*",
+                   "/app",
+                   "/app/*",
+                   "/workspace",
+                   "/workspace/*",
                    "/usr/lib/*",
                    "/opt/intel/oneapi/*/latest",
                    "/opt/conda/envs/*",
@@ -231,7 +250,8 @@ void Places::add_system(const Process* process) {
     if (!machine_.root.empty()) folders.insert(folders.end(), {"/*", "/*/*"});
   }
   if (const std::string& home = machine_.env.get("HOME"); is_absolute(home)) {
-    for (const std::string_view below : {"", ".local", "*", "*/envs/*", ".conda/envs/*"})
+    for (const std::string_view below : {"", ".local", "*", "software/*", "opt/*", "apps/*", "local/*", "tools/*",
+                                         "Downloads/*", "*/envs/*", ".conda/envs/*"})
       prefixes.push_back(join_path(home, below));
     for (std::string& prefix : lines(machine_.files->text(home + "/.conda/environments.txt").value_or("")))
       if (is_absolute(prefix)) prefixes.push_back(std::move(prefix));

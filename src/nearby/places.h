@@ -40,6 +40,7 @@ private:
   void add_pattern(const std::string& pattern, const std::string& why);
   void add_prefix(const std::string& prefix, const std::string& why);
   void add_site(const std::string& site);
+  void add_sites_of(const std::string& prefix);
   void walk(const std::string& top, int depth, const std::string& why);
   void add_surroundings(const std::string& file);
   void add_search_paths(const Process& process);

@@ -85,7 +85,8 @@ std::vector<Respelling> respellings(const Machine& machine, const SearchFolder& 
   if (node.is_folder()) {
     for (const std::string_view folder : {"lib", "lib64"}) {
       add_like_written(Slip::one_level_off, join_path(path, folder));
-      add_like_written(Slip::one_level_off, join_path(parent_of(path), folder));
+      if (name_of(path).starts_with("lib") || name_of(path) == "bin" || name_of(path) == "include")
+        add_like_written(Slip::one_level_off, join_path(parent_of(path), folder));
     }
   }
   if (node.exists()) return found;
