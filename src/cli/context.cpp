@@ -9,6 +9,8 @@
 #include "src/cuda/tables.h"
 #include "src/host/running.h"
 #include "src/load/dyld.h"
+#include "src/load/kernel.h"
+#include "src/load/modules.h"
 #include "src/report/json.h"
 #include "src/snapshot/snapshot.h"
 
@@ -71,6 +73,16 @@ void apply_mac_facts(const Arguments& arguments, Machine& machine) {
         formatted("there is no Mac architecture `{}`; there are {}", arguments.value("arch"), listing(known, 5)));
 }
 
+Python importing_python(const Machine& machine, const Arguments& arguments) {
+  const std::string given = arguments.has("loaded-by") ? locate_program(machine, arguments.value("loaded-by")) : "";
+  Plan unused;
+  if (auto python =
+          given.empty() ? find_python(machine) : identify_python(machine, follow_scripts(machine, given, unused)))
+    return *python;
+  throw Refusal(given.empty() ? "--module needs a Python, and there is none on PATH; name one with --loaded-by"
+                              : formatted("--module needs a Python, and {} is none", given));
+}
+
 void choose_machine(const Arguments& arguments, Context& context) {
   Strings given;
   for (const std::string_view option : {"root", "pid", "snapshot"})
@@ -102,7 +114,10 @@ Options machine_options() {
           {"snapshot", Takes::one, "FILE", "answer for the machine that `ldcuda snapshot` recorded"}};
 }
 
-Options target_options() { return {{"loaded-by", Takes::one, "PROGRAM", "the program that opens the library"}}; }
+Options target_options() {
+  return {{"loaded-by", Takes::one, "PROGRAM", "the program that opens the library"},
+          {"module", Takes::many, "NAME", "a Python module or package in place of a file, such as torch._C"}};
+}
 
 Options operator+(Options first, const Options& more) {
   first.insert(first.end(), more.begin(), more.end());
@@ -135,7 +150,20 @@ Strings implied_targets(const Context& context) {
   return names;
 }
 
+Strings target_names(const Context& context, const Arguments& arguments) {
+  Strings names = arguments.operands;
+  for (const std::string& module : arguments.values("module"))
+    for (ExtensionModule& each : find_extensions(context.machine, importing_python(context.machine, arguments), module))
+      add_unique(names, std::move(each.name));
+  return names;
+}
+
 Target target_of(const Context& context, const Arguments& arguments, const std::string& typed) {
+  if (arguments.has("module") && !has(arguments.operands, typed) && !contains(typed, "/")) {
+    const Python python = importing_python(context.machine, arguments);
+    const std::string path = find_extensions(context.machine, python, typed).front().path;
+    return {.path = locate_target(context.machine, path), .loaded_by = python.path, .module = typed};
+  }
   if (const Replay* replay = context.replay.get()) {
     const std::string path = tidy_path(context.machine.absolute(typed));
     for (const NamedTarget& each : replay->targets)

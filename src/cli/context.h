@@ -35,7 +35,10 @@ Context context_of(const Arguments& arguments, const Strings& more_formats = {})
 // The files that are meant if the user names none: those of a snapshot, or a process's program.
 Strings implied_targets(const Context& context);
 
-// Checks the file and --loaded-by. Throws Refusal.
+// The operands, and the extension modules that --module stands for. Throws Refusal.
+Strings target_names(const Context& context, const Arguments& arguments);
+
+// Takes one of those. Checks the file and --loaded-by. Throws Refusal.
 Target target_of(const Context& context, const Arguments& arguments, const std::string& typed);
 
 // Writes the report in the chosen format, and returns the exit status for it.

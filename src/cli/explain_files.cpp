@@ -13,7 +13,8 @@ int explain_files(const Arguments& arguments, bool with_tree) {
   // It is never freed: the process ends next, and unmapping each file first would only take time.
   static const Context* context = nullptr;
   context = new Context(context_of(arguments));
-  const Strings operands = arguments.operands.empty() ? implied_targets(*context) : arguments.operands;
+  Strings operands = target_names(*context, arguments);
+  if (operands.empty()) operands = implied_targets(*context);
   if (operands.empty()) throw Refusal("name a program or library, as in `ldcuda explain ./app`");
   DiagnosisOptions options = context->diagnosis_options();
   options.with_tree = with_tree || context->style.verbose;

@@ -15,6 +15,7 @@ const Verb& tree_verb();
 const Verb& fix_verb();
 const Verb& verify_verb();
 
+const Verb& doctor_verb();
 const Verb& scan_verb();
 const Verb& snapshot_verb();
 const Verb& diff_verb();
@@ -28,6 +29,7 @@ struct VerbEntry {
 };
 
 constexpr VerbEntry verbs[] = {
+    {"doctor", doctor_verb},
     {"explain", explain_verb}, {"tree", tree_verb},         {"fix", fix_verb},   {"verify", verify_verb},
 
     {"scan", scan_verb},       {"snapshot", snapshot_verb}, {"diff", diff_verb}, {"rules", rules_verb},

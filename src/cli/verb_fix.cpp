@@ -154,12 +154,13 @@ int undo_fixes(const Context& context, const Arguments& arguments, const std::st
 }
 
 int fix_file(const Arguments& arguments) {
-  if (arguments.operands.size() != 1) throw Refusal("name one program or library, as in `ldcuda fix ./app`");
-  const std::string& typed = arguments.operands.front();
   if (arguments.has("snapshot")) throw Refusal("`fix` edits files, and with --snapshot there are none; use `explain`");
   const Context context = context_of(arguments);
   if (context.machine.running && !context.machine.root.empty())
     throw Refusal("that process sees other files than this shell does; run `fix` where it runs");
+  const Strings names = target_names(context, arguments);
+  if (names.size() != 1) throw Refusal("name one program or library, as in `ldcuda fix ./app`");
+  const std::string& typed = names.front();
   if (arguments.has("undo")) return undo_fixes(context, arguments, typed);
   const Target target = target_of(context, arguments, typed);
   const std::string real_target = context.machine.root + context.machine.files->real_path(target.path);

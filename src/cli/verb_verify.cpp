@@ -8,9 +8,10 @@ namespace {
 
 CudaQuestion cuda_question_of(const Context& context, const Arguments& arguments) {
   CudaQuestion question{.with_gpu = !arguments.has("no-gpu")};
-  if (arguments.operands.size() > 1) throw Refusal("`verify` takes one file at most: each has its own copy of cuDNN");
-  if (!arguments.operands.empty()) {
-    question.shown = arguments.operands.front();
+  const Strings names = target_names(context, arguments);
+  if (names.size() > 1) throw Refusal("`verify` takes one file at most: each has its own copy of cuDNN");
+  if (!names.empty()) {
+    question.shown = names.front();
     question.target = target_of(context, arguments, question.shown);
   } else if (arguments.has("loaded-by")) {
     question.shown = arguments.value("loaded-by");

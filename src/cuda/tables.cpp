@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "src/cuda/call_errors.h"
+
 namespace ldcuda {
 namespace {
 
@@ -237,6 +239,8 @@ const CudnnRelease* cudnn_release(std::string_view version) {
       return &release;
   return nullptr;
 }
+
+std::vector<Strings> error_rows() { return rows_of(table_text::errors); }
 
 CudaPackages packages_for(std::string_view soname, std::string_view cuda) {
   if (const std::size_t at = soname.find(".so."); is_cudnn_library(soname) && at != std::string_view::npos)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "src/cuda/first_use.h"
 #include "src/fix/prover.h"
 #include "src/host/running.h"
 #include "src/load/dyld.h"
@@ -45,11 +46,15 @@ Report diagnose(const Machine& machine, const Observer& question, const Diagnosi
   return report;
 }
 
+Observation observe_plan(const Machine& machine, const Plan& plan, const std::string& shown, bool imported_alone) {
+  const std::shared_ptr<Process> process = load_and_use(machine, plan, imported_alone);
+  return {process->symptoms, process->gaps, {process}, summary_of(*process, shown) + cuda_summary(*process)};
+}
+
 Observation observe_target(const Machine& machine, const Target& target, const std::string& shown) {
   if (const std::shared_ptr<Process> mac = load_dyld(machine, target))
     return {mac->symptoms, mac->gaps, {mac}, dyld_summary(*mac, shown)};
-  const std::shared_ptr<Process> process = load(machine, plan_for(machine, target));
-  return {process->symptoms, process->gaps, {process}, summary_of(*process, shown)};
+  return observe_plan(machine, plan_for(machine, target), shown, !target.module.empty());
 }
 
 void merge_report(Report& all, Report more, const std::string& file) {

@@ -20,6 +20,10 @@ struct DiagnosisOptions {
 // Asks the question, names the causes and proves their fixes.
 Report diagnose(const Machine& machine, const Observer& question, const DiagnosisOptions& options = {});
 
+// Loads the plan after what the target's Python framework opens first, and then goes through the first use of CUDA.
+Observation observe_plan(const Machine& machine, const Plan& plan, const std::string& shown,
+                         bool imported_alone = false);
+
 // Will this file load? `shown` is its name in the answer.
 Observation observe_target(const Machine& machine, const Target& target, const std::string& shown);
 

@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include "formats/archive.h"
+#include "formats/cuda_library.h"
 #include "formats/elf_object.h"
 #include "formats/elf_symbols.h"
 #include "formats/identify.h"
@@ -116,6 +117,10 @@ public:
     return members[index].get(read)->get();
   }
 
+  const CudaFacts* cuda() const override {
+    return cuda_.get([&] { return read_cuda_facts(elf(), symbols_ ? &*symbols_ : nullptr, binary_); });
+  }
+
   bool lacks_section_headers() const override { return elf_ && elf_->header().sections_offset == 0; }
 
   const MachO* macho() const override {
@@ -179,6 +184,7 @@ private:
   Probed<std::vector<Export>> exports_;
   Probed<std::vector<Use>> uses_;
   Probed<LoaderTraits> loader_traits_;
+  Probed<CudaFacts> cuda_;
   Probed<std::string> glibc_release_;
   Probed<ObjectFile> object_file_;
   Probed<Archive> archive_;

@@ -2,6 +2,8 @@
 
 #include <ldcuda/path.h>
 
+#include <algorithm>
+
 #include "src/load/loader.h"
 
 namespace ldcuda {
@@ -55,7 +57,7 @@ std::vector<LoadedFile> loaded_files(const Process& process, bool with_shadows) 
   std::vector<LoadedFile> files;
   files.reserve(process.load_order.size());
   for (const Object* object : process.load_order) {
-    if (object->path.empty()) continue;
+    if (object->path.empty() || object->late) continue;
     const Search* search = object->found_by;
     files.push_back(
         {search ? search->written : object->name(), copy_of(process, *object), search ? search->needer->path : ""});
@@ -96,7 +98,8 @@ std::string summary_of(const Process& process, const std::string& target) {
   if (const auto& own = process.machine.cpu.platform; program->path.empty() && own && *own != process.platform)
     host = " in a program for " + describe(process.platform);
   // Neither the program nor the target counts.
-  const std::size_t own = process.target == program ? 1 : 2;
+  const auto late = static_cast<std::size_t>(std::ranges::count(process.load_order, true, &Object::late));
+  const std::size_t own = (process.target == program ? 1 : 2) + late;
   const std::size_t libraries = process.load_order.size() - std::min(own, process.load_order.size());
   return formatted("{} loads{} ({}, {})", subject, host, counted(libraries, "library", "libraries"),
                    counted(process.symbols_bound, "symbol"));

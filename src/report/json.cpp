@@ -117,6 +117,29 @@ std::string report_as_json(const Report& report) {
   return dumped(json);
 }
 
+std::string survey_as_json(const Survey& survey, const Report& report) {
+  const auto known_fields = [](std::initializer_list<std::pair<const char*, const std::string&>> fields) {
+    Json json = Json::object();
+    for (const auto& [name, value] : fields)
+      if (!value.empty()) json[name] = valid_utf8(value);
+    return json;
+  };
+  Json json = Json::parse(report_as_json(report));
+  json["installs"] = json_array(survey.installs, [&](const Survey::Install& each) {
+    return known_fields({{"kind", each.kind},
+                         {"version", each.version},
+                         {"version_source", each.version_source},
+                         {"installed_by", each.installed_by},
+                         {"path", each.path},
+                         {"cuda", each.cuda},
+                         {"name", each.detail}});
+  });
+  json["in_effect"] = json_array(survey.in_effect, [&](const Survey::Choice& each) {
+    return known_fields({{"what", each.what}, {"version", each.version}, {"path", each.path}, {"why", each.why}});
+  });
+  return dumped(json);
+}
+
 std::string rules_as_json(Rules rules) {
   Json list = Json::array();
   for (const Rule* rule : rules)

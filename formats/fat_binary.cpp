@@ -1,0 +1,86 @@
+// nvcc writes one container for each source file, with one entry for each target. NVIDIA does not document the layout:
+// this follows the output of nvcc 10.2 to 13, and the tests hold it against cuobjdump.
+//
+// A link by nvcc adds a container without kernels, for the link step's own targets. It must not count as coverage.
+#include "formats/fat_binary.h"
+
+#include <algorithm>
+
+#include "formats/elf_file.h"
+
+namespace ldcuda {
+namespace {
+
+constexpr std::uint32_t container_magic = 0xBA55ED50;
+constexpr std::uint64_t container_header = 16, entry_header = 48;
+constexpr std::uint64_t flag_compressed = 0x2000 | 0x8000, flag_specific = 0x100000, flag_family = 0x200000;
+constexpr std::uint16_t kind_ptx = 1, kind_cubin = 2, kind_lto = 8;
+
+bool holds_kernels(const DeviceCode& code, Bytes header, Bytes payload) {
+  // The smallest kernel makes more than this, and a cubin without any stays far below the last.
+  constexpr std::uint64_t least_ptx = 100, least_cubin = 2000, surely_code = 16384;
+  const bool ptx = code.kind == DeviceCode::Kind::ptx;
+  if (code.kind == DeviceCode::Kind::lto) return true;
+  if ((header.u64(40) & flag_compressed) != 0)
+    return !header.holds(56, 8) || header.u64(56) >= (ptx ? least_ptx : least_cubin);
+  if (payload.size() > surely_code) return true;
+  if (ptx) return contains(payload.chars(), ".entry");
+  try {
+    return std::ranges::any_of(ElfFile(payload).sections(),
+                               [](const ElfSection& each) { return each.name.starts_with(".text."); });
+  } catch (const Malformed&) {
+    return true;
+  }
+}
+
+void read_container(Bytes entries, std::vector<CodeGroup>& groups) {
+  CodeGroup group;
+  bool has_kernels = false;
+  for (std::uint64_t at = 0; at < entries.size();) {
+    const Bytes header = entries.slice(at, entries.u32(at + 4), "a fat binary's entry");
+    if (header.size() < entry_header) throw Malformed("a fat binary's entry has too short a header");
+    const Bytes payload = entries.slice(at + header.size(), header.u64(8), "a fat binary's code");
+    at += header.size() + payload.size();
+
+    const std::uint16_t kind = header.u16(0);
+    if (kind != kind_ptx && kind != kind_cubin && kind != kind_lto) continue;
+    constexpr std::uint32_t least_arch = 10, most_arch = 999;
+    if (header.u32(28) < least_arch || header.u32(28) > most_arch) throw Malformed("a fat binary's entry names no GPU");
+    DeviceCode code{.arch = {static_cast<int>(header.u32(28))}};
+    if ((header.u64(40) & flag_specific) != 0) code.arch.suffix = 'a';
+    if ((header.u64(40) & flag_family) != 0) code.arch.suffix = 'f';
+    if (kind == kind_lto) code.kind = DeviceCode::Kind::lto;
+    if (kind == kind_ptx) {
+      code.kind = DeviceCode::Kind::ptx;
+      code.ptx_isa = formatted("{}.{}", header.u16(26), header.u16(24));
+    }
+    has_kernels = has_kernels || holds_kernels(code, header, payload);
+    if (std::ranges::count(group.targets, code) == 0) group.targets.push_back(std::move(code));
+  }
+  if (!has_kernels) return;
+  std::ranges::sort(group.targets);
+  if (const auto same = std::ranges::find(groups, group.targets, &CodeGroup::targets); same != groups.end()) {
+    ++same->files;
+  } else {
+    groups.push_back(std::move(group));
+  }
+}
+
+}  // namespace
+
+void read_fat_binaries(Bytes section, std::vector<CodeGroup>& groups) {
+  constexpr std::uint64_t alignment = 8;
+  for (std::uint64_t at = 0; section.holds(at, container_header);) {
+    if (section.u64(at) == 0) {  // Padding by the link editor.
+      at += alignment;
+      continue;
+    }
+    if (section.u32(at) != container_magic || section.u16(at + 6) < container_header)
+      throw Malformed(formatted("there is no fat binary at offset {:#x} of its section", at));
+    const Bytes entries = section.slice(at + section.u16(at + 6), section.u64(at + 8), "a fat binary");
+    read_container(entries, groups);
+    at = (at + section.u16(at + 6) + entries.size() + alignment - 1) / alignment * alignment;
+  }
+}
+
+}  // namespace ldcuda

@@ -1,0 +1,29 @@
+#include "rules/support/cuda_rule.h"
+
+namespace ldcuda::rules::driver_link_missing {
+
+constexpr std::string_view docs = R"(The driver is installed, but not under the name that is asked for.
+
+Programs need `libcuda.so.1`, which is a link to the driver's file that `ldconfig` makes. Some ask for `libcuda.so`,
+which containers and many driver packages leave out. The toolkit's `stubs/libcuda.so` cannot stand in for either.)";
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const auto* missing = cuda_symptom<DriverMissing>(facts, symptom);
+  if (!missing || !missing->search || missing->search->stop() || missing->severity == Severity::note) return;
+  const Candidates named = real_drivers(facts, *missing);
+  if (std::ranges::any_of(named, [](const Candidate& each) { return !each.misnamed; })) return;
+  Candidates others =
+      named.empty() && missing->name.ends_with(".so") ? other_releases(facts, *missing->process, missing->name) : named;
+  std::erase_if(others, [&](const Candidate& each) {
+    return is_stub_library(facts.machine(), each.path) || is_compat_path(each.path);
+  });
+  if (others.empty()) return;
+  const Candidate& driver = others.front();
+  out.add({.title = formatted("the driver is installed as {}, but nothing is named `{}`", driver.path, missing->name),
+           .evidence = {line_if(missing->user, "wanted by "), where_searched(*missing->search)},
+           .proposals = {linking(join_path(driver.folder(), missing->name), driver.path)}});
+}
+
+extern const Rule rule{"driver-link-missing", Family::driver_library, Rank::exact, docs, check};
+
+}  // namespace ldcuda::rules::driver_link_missing

@@ -1,0 +1,183 @@
+#include "rules/support/cuda_rule.h"
+#include "src/cuda/call_errors.h"
+
+namespace ldcuda {
+namespace {
+
+struct Translations {
+  explicit Translations(const Facts&) {}
+  std::map<const Symptom*, std::pair<std::string, std::shared_ptr<CudaSymptom>>> known;  // With the symptom's key.
+};
+
+// The CUDA that the process is built for, by its other libraries.
+std::string cuda_of_process(const Process* process) {
+  for (const Object* object : process ? process->load_order : Scope())
+    for (const Need& need : object->binary().needs)
+      if (const auto range = toolkits_of_soname(need.name); range && !range->release().empty()) return range->release();
+  return {};
+}
+
+}  // namespace
+
+const CudaSymptom* in_cuda_terms(const Facts& facts, const Symptom& symptom) {
+  const auto* call = symptom.as<CudaCallFailed>();
+  const auto* missing = symptom.as<LibraryMissing>();
+  const bool lacks_driver =
+      missing && is_driver_library(missing->name()) && missing->search->request != Request::preload;
+  if (!call && !lacks_driver) return symptom.as<CudaSymptom>();
+  auto& [key, translation] = facts.shared<Translations>().known[&symptom];
+  if (key == symptom.key()) return translation.get();
+  key = symptom.key();
+  if (call) return (translation = interpret(facts.machine(), *call)).get();
+  auto driver = std::make_shared<DriverMissing>();
+  driver->severity = symptom.severity;
+  driver->name = missing->name();
+  driver->user = missing->needer().path;
+  driver->process = missing->process;
+  driver->search = missing->search;
+  return (translation = std::move(driver)).get();
+}
+
+std::string line_if(const std::string& value, std::string_view before, std::string_view after) {
+  return value.empty() ? "" : formatted("{}{}{}", before, value, after);
+}
+
+Candidates real_drivers(const Facts& facts, const CudaSymptom& symptom) {
+  if (!symptom.process || !symptom.search) return {};
+  Candidates copies = candidates_for(facts, *symptom.process, *symptom.search);
+  // In a tree without a C library no copy loads, but the search can still be mended.
+  const bool loads = symptom.process->loaded("libc.so.6") != nullptr;
+  const std::string module = kernel_driver(facts.machine()).version;
+  std::erase_if(copies, [&](const Candidate& each) {
+    return (loads ? !each.serves() : each.defect != Defect::none) || is_stub_library(facts.machine(), each.path) ||
+           is_compat_path(facts.files().real_path(each.path));
+  });
+  std::ranges::stable_partition(
+      copies, [&](const Candidate& each) { return version_of_file(facts.machine(), each.path).version == module; });
+  return copies;
+}
+
+Proposals ways_to_get_driver(const Facts& facts, const CudaSymptom& symptom, const std::string& least) {
+  const Machine& machine = facts.machine();
+  const std::string driver = least.empty() ? "the NVIDIA driver" : formatted("NVIDIA driver {} or later", least);
+  if (symptom.elsewhere || !machine.stated_driver.empty())
+    return {{formatted("install {} on that machine{}", driver,
+                       least.empty() ? "; a container gets it from its host, with `docker run --gpus all`"
+                                     : ", or for a container on its host")}};
+  const KernelDriver kernel = kernel_driver(machine);
+  if (kernel.wsl) return {{formatted("install {} in Windows, never inside WSL", driver)}};
+  if (kernel.jetson)
+    return {{"install a JetPack release that has the CUDA version needed; its driver cannot be changed alone"}};
+  if (kernel.container)
+    return {{least.empty() ? "start the container with the host's driver: `docker run --gpus all`, with `compute` "
+                             "among NVIDIA_DRIVER_CAPABILITIES"
+                           : formatted("install {} on the host; a container cannot bring its own", driver)}};
+  const auto installer = system_installer(machine);
+  const bool ubuntu = contains(distribution_of(machine), "Ubuntu");
+  if (least.empty() && !kernel.version.empty() && installer) {
+    const std::string package = installer != Installer::apt ? "nvidia-driver-cuda-libs"
+                                : ubuntu ? formatted("libnvidia-compute-{}", major_of(kernel.version))
+                                         : "libcuda1";
+    if (installer == Installer::apt || installer == Installer::dnf || installer == Installer::yum)
+      return {{formatted("install the libraries of driver {}, whose kernel module is loaded", kernel.version),
+               {},
+               install_command(machine, *installer, {package})}};
+  }
+  return {{formatted("install {}{}, and reboot", driver, ubuntu ? " (`ubuntu-drivers list` shows the packages)" : "")}};
+}
+
+Proposals ways_to_get_cuda_library(const Facts& facts, const Process* process, const std::string& soname,
+                                   bool elsewhere) {
+  const Machine& machine = facts.machine();
+  const std::string cuda = cuda_of_process(process);
+  const CudaPackages packages = packages_for(soname, cuda);
+  const std::string build = is_cudnn_library(soname) && cuda.empty()
+                                ? ", if CUDA " +
+                                      line_if(packages.conda_pin, "").substr(packages.conda_pin.find('=') + 1) +
+                                      " is the one in use"
+                                : "";
+  Strings conda{packages.conda, packages.conda_pin};
+  std::erase(conda, "");
+  if (elsewhere) {
+    Strings names{line_if(packages.pip, "pip's "), line_if(join(conda, " "), "conda-forge's "),
+                  line_if(packages.nvidia_apt, "NVIDIA's package ")};
+    std::erase(names, "");
+    return {{names.empty() ? "install the package that has " + soname
+                           : formatted("install {}{}", join(names, ", or "), build)}};
+  }
+  Proposals ways;
+  const std::string prefix = conda_prefix_of(machine, process);
+  if (!prefix.empty() && !conda.empty())
+    ways.push_back({formatted("install {} in the conda environment{}", packages.conda, build),
+                    {},
+                    install_command(machine, Installer::conda, conda, prefix)});
+  if (process && process->python && !packages.pip.empty()) {
+    // The loader does not search a wheel's folder by itself.
+    const std::string python = shell_word(process->python->path), name = packages.pip.substr(0, packages.pip.find('='));
+    const std::string finder = shell_word(formatted(
+        "import importlib.metadata as m; print(*[f.locate().parent for f in m.files(\"{}\") if f.name == \"{}\"])",
+        name, soname));
+    ways.push_back(
+        {formatted("install the wheel {}{}, and put its folder on the loader's path", name, build),
+         {},
+         install_command(machine, Installer::pip, {packages.pip}, process->python->path) +
+             (machine.root.empty()
+                  ? formatted("\nexport LD_LIBRARY_PATH=\"${{LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}}$({} -c {})\"", python,
+                              finder)
+                  : "")});
+  }
+  const auto installer = system_installer(machine);
+  if (const std::string& name = installer == Installer::apt ? packages.nvidia_apt : packages.nvidia_dnf; !name.empty())
+    ways.push_back(
+        {formatted("install {} from NVIDIA's CUDA repository{}; it goes beside other major versions", name, build),
+         {},
+         installer && installer != Installer::pacman && installer != Installer::apk
+             ? install_command(machine, *installer, {name})
+             : ""});
+  if (ways.empty()) ways.push_back({"install the package that has " + soname});
+  return ways;
+}
+
+Proposal removing_from_search(const Facts& facts, const CudaSymptom& symptom, const std::string& path) {
+  const Try* source = !symptom.search          ? nullptr
+                      : symptom.search->result ? symptom.search->result->source()
+                                               : symptom.search->stop();
+  const std::string folder = parent_of(path);
+  const bool listed = !symptom.elsewhere && !source && has(words(facts.env().get("LD_LIBRARY_PATH"), ":"), folder);
+  if (listed || (source && source->step == Step::ld_library_path)) {
+    const std::optional<std::string> rest =
+        replaced(facts.env(), "LD_LIBRARY_PATH", listed ? folder : source->folder->written).value;
+    return {formatted("take {} off LD_LIBRARY_PATH", folder),
+            {},
+            rest ? "export LD_LIBRARY_PATH=" + shell_word(*rest) : "unset LD_LIBRARY_PATH"};
+  }
+  if (source && source->owner)
+    return {formatted("link {} again without {} in its run path", source->owner->name(), folder)};
+  if (source && source->step == Step::cache && !is_system_path(folder))
+    return {
+        formatted("take {} out of /etc/ld.so.conf.d or remove {} from it, and run ldconfig", folder, name_of(path))};
+  return {formatted("remove {}, and run ldconfig", path)};
+}
+
+Proposals ways_to_reach_release(const Facts& facts, const Process& process, const Search& search,
+                                const std::string& version) {
+  Candidates copies = candidates_for(facts, process, search);
+  const bool exact = contains(version, ".");
+  std::erase_if(copies, [&](const Candidate& each) {
+    const std::string own = exact ? version_of_file(facts.machine(), each.path).version : "";
+    return each.misnamed || each.defect != Defect::none || (contains(own, ".") ? own != version : !each.serves());
+  });
+  return ways_to_reach(process, search, copies);
+}
+
+Strings lines_of_pieces(const std::vector<CudaPiece>& pieces) {
+  Strings lines, seen;
+  for (const CudaPiece& piece : pieces)
+    if (add_unique(seen, parent_of(piece.path) + " " + piece.version))
+      lines.push_back(formatted("{}{}{}", piece.path, line_if(piece.version, " is "), line_if(piece.brought_by, ", ")));
+  return lines;
+}
+
+std::string gencode_for(GpuArch gpu) { return formatted("-gencode arch=compute_{0},code=sm_{0}", gpu.number); }
+
+}  // namespace ldcuda

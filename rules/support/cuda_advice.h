@@ -1,0 +1,46 @@
+#pragma once
+
+#include <ldcuda/finding.h>
+
+#include "src/cuda/symptoms.h"
+#include "src/nearby/candidates.h"
+
+// What the rules about CUDA share.
+namespace ldcuda {
+
+// The symptom in CUDA's terms: itself, what an error code stands for, or a driver library that NEEDED misses.
+const CudaSymptom* in_cuda_terms(const Facts& facts, const Symptom& symptom);
+
+template <typename Kind>
+const Kind* cuda_symptom(const Facts& facts, const Symptom& symptom) {
+  return dynamic_cast<const Kind*>(in_cuda_terms(facts, symptom));
+}
+
+// The line, if `value` is known. The engine drops empty lines.
+std::string line_if(const std::string& value, std::string_view before, std::string_view after = {});
+
+// The copies that would serve and are a real driver, not a stub or a forward-compatibility copy.
+Candidates real_drivers(const Facts& facts, const CudaSymptom& symptom);
+
+// How to get a driver of at least that version.
+Proposals ways_to_get_driver(const Facts& facts, const CudaSymptom& symptom, const std::string& least = {});
+
+// How this user gets a library of the toolkit or of cuDNN. `process` may be null. With `elsewhere`, no installer is
+// known.
+Proposals ways_to_get_cuda_library(const Facts& facts, const Process* process, const std::string& soname,
+                                   bool elsewhere = false);
+
+// Takes a library that the loader should not find out of its way. This is advice: by itself it mends nothing.
+Proposal removing_from_search(const Facts& facts, const CudaSymptom& symptom, const std::string& path);
+
+// Makes a missing part, or one of another release, come from a copy of that release.
+Proposals ways_to_reach_release(const Facts& facts, const Process& process, const Search& search,
+                                const std::string& version);
+
+// "/env/lib/libcudart.so.12 is 12, needed by libx.so".
+Strings lines_of_pieces(const std::vector<CudaPiece>& pieces);
+
+// The nvcc flags for a GPU: "-gencode arch=compute_90,code=sm_90".
+std::string gencode_for(GpuArch gpu);
+
+}  // namespace ldcuda

@@ -1,0 +1,49 @@
+#include <ldcuda/refusal.h>
+
+#include "src/cli/context.h"
+#include "src/cuda/doctor.h"
+#include "src/report/json.h"
+#include "src/report/survey.h"
+
+namespace ldcuda {
+namespace {
+
+int examine_machine(const Arguments& arguments) {
+  if (!arguments.operands.empty())
+    throw Refusal(
+        formatted("`doctor` takes no file; did you mean `ldcuda explain {}`?", shell_word(arguments.operands.front())));
+  const Context context = context_of(arguments, {"markdown"});
+  const Report report = diagnose(context.machine, observe_cuda, context.diagnosis_options());
+  const Survey survey = survey_cuda(context.machine);
+  if (context.format == "json") {
+    print(survey_as_json(survey, report));
+  } else if (context.format == "markdown") {
+    const std::string& home = (context.machine.env.is_set("HOME") ? context.machine : context.host).env.get("HOME");
+    // The tables hold real paths, and the home folder may lie behind a link.
+    print(survey_as_markdown(
+        survey, report,
+        home.empty() ? Strings() : Strings{context.machine.files->real_path(context.machine.absolute(home)), home}));
+  } else {
+    print(survey_as_text(survey, report, context.style));
+  }
+  return exit_status_of(report);
+}
+
+Options doctor_options() {
+  Options options = machine_options() + output_options();
+  for (Option& option : options)
+    if (option.name == "format") option.value_name = "text|json|markdown";
+  return options;
+}
+
+}  // namespace
+
+const Verb& doctor_verb() {
+  static const Verb verb{.name = "doctor",
+                         .job = "Every CUDA toolkit, cuDNN and driver here, which are in effect, and whether they fit.",
+                         .options = doctor_options(),
+                         .run = examine_machine};
+  return verb;
+}
+
+}  // namespace ldcuda

@@ -1,0 +1,176 @@
+// A framework opens its own libraries, and those of NVIDIA's wheels, by their full paths while it is imported. After
+// that the loader finds them by soname. So an extension that ldd calls broken loads well after `import torch`, and only
+// then.
+#include "src/cuda/frameworks.h"
+
+#include <ldcuda/path.h>
+
+#include <algorithm>
+
+#include "src/cuda/first_use.h"
+#include "src/cuda/layout.h"
+#include "src/load/modules.h"
+#include "src/load/symptoms.h"
+
+namespace ldcuda {
+namespace {
+
+struct Framework {
+  std::string_view name;
+  std::string_view packages;   // Patterns of the top-level packages that are part of it.
+  std::string_view libraries;  // Patterns of the libraries that only it has.
+  std::string_view folder;     // Where those lie, below site-packages.
+  std::string_view preloader;  // The file that opens NVIDIA's wheels, if this release does.
+};
+
+constexpr Framework frameworks[] = {
+    {"torch", "torch functorch", "libtorch.so libtorch_*.so libc10.so libc10_*.so", "torch/lib", "torch/__init__.py"},
+    {"tensorflow", "tensorflow", "libtensorflow_framework.so* libtensorflow_cc.so*", "tensorflow",
+     "tensorflow/__init__.py"},
+    {"jax", "jax jaxlib jax_plugins jax_cuda*", "", "", "jax_plugins/xla_cuda*/__init__.py"},
+    {"cupy", "cupy cupyx cupy_backends", "", "", "cupy/_*.py"},
+};
+
+bool fits_any(std::string_view patterns, std::string_view name) {
+  return std::ranges::any_of(words(patterns), [&](const std::string& each) { return matches_glob(each, name); });
+}
+
+std::size_t count_errors(const Process& process) {
+  return static_cast<std::size_t>(std::ranges::count(process.symptoms, Severity::error, &Symptom::severity));
+}
+
+// A framework as it is installed.
+struct Preloader {
+  const Framework* framework = nullptr;
+  Strings own_folders, wheel_folders;
+  bool wheels_win = false;  // It opens them even where the loader would find other copies.
+  Strings entries;          // What its import opens, in order.
+};
+
+std::optional<Preloader> installed(const Machine& machine, const Framework& framework, const Strings& sites) {
+  const FileSystem& files = *machine.files;
+  const auto site = std::ranges::find_if(sites, [&](const std::string& each) {
+    return std::ranges::any_of(words(framework.packages), [&](const std::string& package) {
+      return files.status(join_path(each, package)).is_folder();
+    });
+  });
+  if (site == sites.end()) return std::nullopt;
+  Preloader preloader{&framework};
+  if (!framework.folder.empty()) preloader.own_folders = {join_path(*site, framework.folder)};
+  for (const std::string& path : files.glob(join_path(*site, framework.preloader))) {
+    const std::string text = files.text(path).value_or("");
+    if (!contains(text, "nvidia") && !contains(text, "pathfinder")) continue;
+    for (const std::string& each : sites)
+      for (std::string& folder : wheel_folders(machine, each)) add_unique(preloader.wheel_folders, std::move(folder));
+    // Older releases of PyTorch turn to the wheels only after the loader has failed.
+    preloader.wheels_win = framework.name != "torch" || contains(text, "/proc/self/maps");
+  }
+  if (framework.name == "torch")
+    for (const char* entry : {"torch/lib/libtorch_global_deps.so", "torch/_C.*so"})
+      for (std::string& path : files.glob(join_path(*site, entry))) preloader.entries.push_back(std::move(path));
+  return preloader;
+}
+
+std::optional<std::string> file_in(const Machine& machine, const Strings& folders, const std::string& name) {
+  for (const std::string& folder : folders)
+    if (std::string path = join_path(folder, name); !contains(name, "/") && machine.files->status(path).is_file())
+      return path;
+  return std::nullopt;
+}
+
+// The framework's files that this process lacks, or takes other copies of.
+Strings files_to_preload(const Process& process, const Preloader& preloader) {
+  const Machine& machine = process.machine;
+  Strings wanted;
+  for (const Search& search : process.searches) {
+    if (search.request != Request::needed) continue;
+    auto path =
+        search.result && !preloader.wheels_win ? std::nullopt : file_in(machine, preloader.wheel_folders, search.name);
+    if (!path && !search.result) path = file_in(machine, preloader.own_folders, search.name);
+    if (path && (!search.result || machine.files->status(*path).id != search.result->id)) add_unique(wanted, *path);
+  }
+  return wanted;
+}
+
+std::shared_ptr<Process> load_with(const Machine& machine, Plan plan, const Preloader& preloader) {
+  constexpr int most_rounds = 8;
+  const std::string target = plan.openings.back().name;
+  const auto first = static_cast<std::ptrdiff_t>(plan.openings.size()) - 1;
+  for (const std::string& entry : preloader.entries) {
+    if (entry == target) break;
+    plan.openings.insert(plan.openings.end() - 1, {.name = entry, .global = contains(entry, "global_deps")});
+  }
+  std::shared_ptr<Process> process = load(machine, plan);
+  // What a preloaded library needs in turn goes before it.
+  Strings preloads;
+  for (int round = 0; round < most_rounds; ++round) {
+    const Strings wanted = files_to_preload(*process, preloader);
+    if (wanted.empty()) break;
+    for (const std::string& path : wanted) {
+      std::erase(preloads, path);
+      preloads.insert(preloads.begin(), path);
+    }
+    Plan longer = plan;
+    auto place = longer.openings.begin() + first;
+    for (const std::string& path : preloads) place = longer.openings.insert(place, {.name = path}) + 1;
+    process = load(machine, longer);
+  }
+  // NVRTC would not find its builtins, nor cuDNN NVRTC, though they lie in the same wheels.
+  if (!preloader.wheels_win || !process->traits || has_error(process->symptoms)) return process;
+  for (const std::string& folder : preloader.wheel_folders)
+    for (const char* pattern : {"libnvrtc.so.*", "libnvrtc-builtins.so.*"})
+      for (const std::string& path : machine.files->glob(join_path(folder, pattern)))
+        open_late(*process, *process->program, path);
+  return process;
+}
+
+Strings missing_names(const Process& process) {
+  Strings names;
+  for (const auto& symptom : process.symptoms)
+    if (const auto* missing = symptom->as<LibraryMissing>()) add_unique(names, missing->name());
+  return names;
+}
+
+}  // namespace
+
+std::shared_ptr<Process> load_after_frameworks(const Machine& machine, const Plan& plan, bool imported_alone) {
+  std::shared_ptr<Process> alone = load(machine, plan);
+  if (!plan.python || plan.openings.empty() || !alone->target) return alone;
+  const std::string& target = plan.openings.back().name;
+  const Strings missing = missing_names(*alone);
+  const bool has_cuda =
+      std::ranges::any_of(alone->load_order, [](const Object* each) { return each->name().starts_with("libcu"); });
+  if (!has_error(alone->symptoms) && !has_cuda) return alone;
+
+  const ModulePlace place = module_place(machine, target);
+  Strings sites = module_folders(machine, *plan.python);
+  add_unique(sites, place.site);
+  for (const Framework& framework : frameworks) {
+    const auto preloader = installed(machine, framework, sites);
+    if (!preloader) continue;
+    const bool inside = fits_any(framework.packages, place.package);
+    const bool links_to_it =
+        std::ranges::any_of(missing, [&](const std::string& each) { return fits_any(framework.libraries, each); });
+    const FirstImport first =
+        inside ? FirstImport{FirstImport::Which::other} : first_import(machine, place, framework.name);
+    const bool prepared = first.which == FirstImport::Which::other;
+    if (!prepared && !links_to_it && !(first.mentions_other && !missing.empty())) continue;
+
+    std::shared_ptr<Process> after = load_with(machine, plan, *preloader);
+    if (prepared || has_error(after->symptoms)) {
+      if (prepared || links_to_it || count_errors(*after) < count_errors(*alone)) return after;
+      continue;
+    }
+    // Whoever uses a bare extension has usually imported its framework. An import statement that stands alone has not.
+    const bool too_early = first.which == FirstImport::Which::extension || (imported_alone && !first.unsure);
+    auto& order = add_cuda_symptom<ImportOrder>(*after, too_early ? Severity::error : Severity::note);
+    order.extension = target;
+    order.framework = framework.name;
+    order.libraries = missing;
+    order.importer = first.file;
+    return after;
+  }
+  return alone;
+}
+
+}  // namespace ldcuda

@@ -1,0 +1,66 @@
+#include <algorithm>
+
+#include "src/cuda/inventory.h"
+#include "src/cuda/tables.h"
+
+namespace ldcuda {
+namespace {
+
+// The first word of digits and dots, as in "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  565.57.01  …".
+std::string first_version_in(const std::string& text) {
+  for (const std::string& word : words(join(lines(text.substr(0, text.find('\n'))), " ")))
+    if (contains(word, ".") && major_of(word) > 0 && word.find_first_not_of("0123456789.") == std::string::npos)
+      return word;
+  return {};
+}
+
+std::string value_of(const Strings& information, std::string_view key) {
+  for (const std::string& line : information)
+    if (line.starts_with(key)) return std::string(trim(std::string_view(line).substr(key.size())));
+  return {};
+}
+
+}  // namespace
+
+KernelDriver kernel_driver(const Machine& machine) {
+  const FileSystem& files = *machine.files;
+  KernelDriver kernel{
+      .wsl = files.status("/dev/dxg").exists() || files.status("/usr/lib/wsl/lib/libcuda.so.1").exists(),
+      .jetson = files.status("/etc/nv_tegra_release").exists(),
+      .container = files.status("/.dockerenv").exists() || files.status("/run/.containerenv").exists() ||
+                   files.status("/.singularity.d").exists()};
+  for (const char* source : {"/proc/driver/nvidia/version", "/sys/module/nvidia/version"}) {
+    kernel.version = first_version_in(files.text(source).value_or(""));
+    if (kernel.version.empty()) continue;
+    kernel.source = source;
+    break;
+  }
+  for (const FolderEntry& each : files.list("/proc/driver/nvidia/gpus").entries) {
+    const Strings information =
+        lines(files.text(formatted("/proc/driver/nvidia/gpus/{}/information", each.name)).value_or(""));
+    const std::string model = value_of(information, "Model:");
+    if (!model.empty() && value_of(information, "GPU Excluded:") != "Yes")
+      kernel.gpus.push_back({model, arch_of_model(model)});
+  }
+  return kernel;
+}
+
+std::vector<Gpu> gpus_of(const Machine& machine) {
+  std::vector<Gpu> gpus;
+  for (const GpuArch arch : machine.stated_gpus) gpus.push_back({.arch = arch});
+  if (!gpus.empty()) return gpus;
+  std::vector<Gpu> all = kernel_driver(machine).gpus;
+  if (!machine.env.is_set("CUDA_VISIBLE_DEVICES")) return all;
+  const Strings chosen = words(machine.env.get("CUDA_VISIBLE_DEVICES"), ", ");
+  if (chosen.empty() || chosen.front().starts_with('-')) return {};
+  // By default the numbers count from the fastest GPU, which no file names.
+  if (machine.env.get("CUDA_DEVICE_ORDER") != "PCI_BUS_ID" || !leading_number(chosen.front())) return all;
+  for (const std::string& each : chosen) {
+    const auto index = leading_number(each);
+    if (!index || *index >= std::ssize(all)) break;
+    gpus.push_back(all[static_cast<std::size_t>(*index)]);
+  }
+  return gpus;
+}
+
+}  // namespace ldcuda
