@@ -20,9 +20,10 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
           order->process && order->severity == Severity::error ? order->process->target : nullptr) {
     SetVariable path{"LD_LIBRARY_PATH", facts.env().get("LD_LIBRARY_PATH")};
     Strings folders;
-    for (const std::string& name : order->libraries)
-      if (const Object* library = order->process->loaded(name);
-          library && add_unique(folders, parent_of(library->path)))
+    for (const Object* library : order->process->load_order)
+      if (library != extension && library->name().starts_with("lib") && !library->late && library->found_by &&
+          (has(order->libraries, library->name()) || library->found_by->request == Request::dlopen) &&
+          add_unique(folders, parent_of(library->path)))
         *path.value += (path.value->empty() ? "" : ":") + folders.back();
     if (!folders.empty())
       ways.push_back(

@@ -42,9 +42,10 @@ public:
     Observation seen{.gaps = inventory_.gaps, .processes = {process_}, .summary = "what is installed fits together"};
     if (inventory_.installs.empty() && inventory_.kernel.version.empty())
       seen.summary = "no CUDA toolkit, cuDNN or driver was found";
-    check_process(seen);
+    // A wrong variable is often the cause of what the loader then takes.
     check_variables(machine_, inventory_, seen.symptoms);
     if (!reference_.version.empty()) check_build(seen.symptoms);
+    check_process(seen);
     check_cudnn_headers(seen.symptoms);
     for (const std::string& site : sites_) check_site(site, seen);
     check_installs(machine_, inventory_, reference_.root, seen.symptoms);
@@ -76,7 +77,8 @@ public:
 
     survey.in_effect.push_back({"nvcc", nvcc_.empty() ? "" : version_of_file(machine_, nvcc_).version, nvcc_,
                                 nvcc_.empty() ? "not on PATH" : "first on PATH"});
-    if (const std::string real = nvcc_.empty() ? "" : real_nvcc(machine_, nvcc_); real != nvcc_)
+    if (const std::string real = nvcc_.empty() ? "" : real_nvcc(machine_, nvcc_);
+        !real.empty() && real != files_.real_path(parent_of(nvcc_)) + "/nvcc")
       survey.in_effect.back().why += "; it is " + real;
     for (const auto& [what, stem] :
          {std::pair{"runtime", "libcudart"}, {"cuBLAS", "libcublas"}, {"cuDNN", "libcudnn"}, {"driver", "libcuda"}}) {
@@ -87,7 +89,10 @@ public:
                                       ? "stub"
                                       : version_of_file(machine_, object->path).version,
                                   object->path, "through " + describe(object->source()->step, object->source()->owner)}
-                 : Survey::Choice{.what = what, .why = "the loader finds none"});
+                 : Survey::Choice{.what = what,
+                                  .why = what == std::string_view("cuBLAS") && result_for("libcudart")
+                                             ? "the loader finds none for that runtime"
+                                             : "the loader finds none"});
     }
     if (!machine_.stated_driver.empty())
       survey.in_effect.back() = {"driver", machine_.stated_driver, "", "as --driver says"};
@@ -133,6 +138,9 @@ private:
                         : install.kind == CudaInstall::Kind::toolkit ? soname_in_toolkit(stem, install.cuda)
                                                                      : "");
     }
+    // Only the cuBLAS of the runtime's own toolkit would meet it in a program.
+    if (const Object* runtime = stem == "libcublas" ? result_for("libcudart") : nullptr)
+      names = {soname_in_toolkit(stem, version_of_file(machine_, runtime->path).version)};
     std::erase(names, "");
     for (const std::string& name : names)
       if (const Search* search = open_library(*process_, {.name = name, .lazy = true, .may_fail = true}).search;
@@ -147,6 +155,16 @@ private:
     return chosen_.at(stem) ? chosen_.at(stem)->result : nullptr;
   }
 
+  // With several toolkits installed, the system's cuDNN may well be there for another of them.
+  bool serves_other_toolkit(const MixedReleases& mixed) const {
+    if (mixed.what != MixedReleases::What::cudnn_build) return false;
+    const CudaPiece& cudnn = mixed.pieces.front();
+    return cudnn.search->result->source()->step != Step::ld_library_path &&
+           std::ranges::any_of(inventory_.all(CudaInstall::Kind::toolkit), [&](const CudaInstall* each) {
+             return major_of(each->cuda) == major_of(cudnn.version);
+           });
+  }
+
   void check_process(Observation& seen) {
     const Search* driver = chosen_.at("libcuda");
     const Object* library = driver->result;
@@ -155,7 +173,11 @@ private:
       return !has_libc_ || (missing && missing->search == driver);
     });
     use_cuda(*process_);
-    seen.symptoms = process_->symptoms;
+    for (const auto& symptom : process_->symptoms) {
+      if (const auto* mixed = symptom->as<MixedReleases>(); mixed && serves_other_toolkit(*mixed))
+        symptom->severity = Severity::note;
+      seen.symptoms.push_back(symptom);
+    }
     for (const Gap& gap : has_libc_ ? process_->gaps : Gaps()) add_gap(seen.gaps, {gap.subject, gap.reason});
     if (std::ranges::any_of(seen.symptoms, [](const auto& each) { return each->template as<StubLoaded>(); })) return;
 
@@ -247,9 +269,10 @@ private:
       used.variable = "LD_LIBRARY_PATH";
       used.element = source->folder->written;
     }
-    // A later minor serves a program of an earlier one.
-    const bool serves = soname_of(*runtime) == soname_in_toolkit("libcudart", reference_.version) &&
-                        compare_versions(used.version, reference_.version) >= 0;
+    // A later minor serves a program of an earlier one. The system's runtime of another major is in nobody's way.
+    const bool serves = soname_of(*runtime) == soname_in_toolkit("libcudart", reference_.version)
+                            ? compare_versions(used.version, reference_.version) >= 0
+                            : used.variable.empty();
     differ(What::run_time, reference_, used, symptoms, serves ? Severity::note : Severity::warning);
   }
 

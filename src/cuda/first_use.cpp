@@ -157,8 +157,8 @@ void use_driver(Process& process, const Object* user) {
   if (!library && user) {
     opening = open_late(process, *user, "libcuda.so.1");
     library = opening.succeeded() ? opening.object() : nullptr;
-    if (library && report_stub(process, *library)) return;
   }
+  if (library && library->late && report_stub(process, *library)) return;
   const bool stated = !machine.stated_driver.empty();
   if (library && !stated && kernel.wsl && !is_under(machine.files->real_path(library->path), "/usr/lib/wsl") &&
       machine.files->status("/usr/lib/wsl/lib/libcuda.so.1").is_file() &&
@@ -181,7 +181,7 @@ void use_driver(Process& process, const Object* user) {
   if (library && !stated && kernel.version.empty() && !kernel.wsl && !kernel.jetson)
     add_gap(process.gaps,
             {"the NVIDIA kernel module", "shows nothing in /proc or /sys, so it is not loaded or a sandbox hides it"});
-  if (!opening.search || library || (stated && !opening.search->stop())) return;
+  if (!user || library || (stated && !opening.search->stop())) return;
 
   // Without a GPU, this is an ordinary build machine.
   const bool has_gpu = !kernel.version.empty() || machine.files->status("/usr/lib/wsl/lib/libcuda.so.1").is_file();

@@ -244,7 +244,9 @@ private:
     driver->is_stub = is_stub_library(machine_, library);
     driver->cuda = driver->is_stub ? "" : highest_cuda_of(driver->version);
     if (driver->cuda.empty() && image->cuda()) driver->cuda = image->cuda()->cuda;
-    if (is_compat_path(library)) {
+    if (const std::string folder = parent_of(library); name_of(folder) == "stubs") {
+      driver->origin = origin_of(library, toolkit_root_of(folder));
+    } else if (is_compat_path(library)) {
       driver->origin = Origin::compat;
     } else if (is_under(library, "/usr/lib/wsl")) {
       driver->origin = Origin::wsl;

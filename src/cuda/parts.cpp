@@ -70,6 +70,14 @@ Strings names_of_part(const std::string& stem, const std::string& version, int m
   return names;
 }
 
+// Some of the engines name the driver as NEEDED. Its absence is judged by itself.
+bool lacks_only_driver(const Opening& opening) {
+  return opening.object() && std::ranges::all_of(opening.symptoms, [](const auto& each) {
+           const auto* missing = each->template as<LibraryMissing>();
+           return missing && is_driver_library(missing->name());
+         });
+}
+
 class CudnnUse {
 public:
   CudnnUse(Process& process, const Object& shim)
@@ -113,7 +121,7 @@ private:
     for (const std::string& name : names) {
       Opening opening = open_late(process_, opener, name);
       if (name == soname) by_soname = opening.search;
-      if (opening.succeeded()) {
+      if (opening.succeeded() || lacks_only_driver(opening)) {
         add_piece(*opening.object());
         return opening.object();
       }
