@@ -37,11 +37,11 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
                                  : ways_to_get_driver(facts, *old, least);
   if (!first) {
     const std::string older = major_of(highest) >= 11 ? std::to_string(major_of(highest)) : highest;
-    ways.push_back(
-        {highest.empty() || (old->cuda.empty() && major_of(highest) >= 11)
-             ? formatted("or use a build for {}",
-                         highest.empty() ? "the CUDA version that nvidia-smi shows" : "CUDA " + highest)
-             : formatted("or use a build of {} for CUDA {}", old->user.empty() ? "it" : name_of(old->user), older)});
+    ways.push_back({highest.empty() || (old->cuda.empty() && major_of(highest) >= 11)
+                        ? formatted("or use a build for {}",
+                                    highest.empty() ? "the CUDA version that nvidia-smi shows" : "CUDA " + highest)
+                        : formatted("or use a build of {} for CUDA {}",
+                                    old->static_runtime ? name_of(old->user) : "the program", older)});
   }
   if (const ToolkitRelease* release = toolkit_release(old->cuda);
       release && major_of(old->cuda) >= 11 && major_of(highest) >= 10)

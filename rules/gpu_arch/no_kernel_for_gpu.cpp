@@ -45,7 +45,9 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
             : has_ptx || none->targets.empty()
                 ? "a cubin runs only within its own major version, and PTX only on its own target or a later GPU"
                 : "a cubin runs only on its own and later minors of one major version, and there is no PTX to compile"},
-       .proposals = std::move(ways)});
+       .proposals = std::move(ways),
+       .cause = formatted("{} {}", gpu.number, parent_of(none->file)),
+       .subject = name_of(none->file)});
 }
 
 extern const Rule rule{"no-kernel-for-gpu", Family::gpu_arch, Rank::exact, docs, check};

@@ -29,10 +29,10 @@ struct VerbEntry {
 };
 
 constexpr VerbEntry verbs[] = {
-    {"doctor", doctor_verb},
-    {"explain", explain_verb}, {"tree", tree_verb},         {"fix", fix_verb},   {"verify", verify_verb},
+    {"doctor", doctor_verb}, {"explain", explain_verb},   {"tree", tree_verb}, {"fix", fix_verb},
+    {"verify", verify_verb},
 
-    {"scan", scan_verb},       {"snapshot", snapshot_verb}, {"diff", diff_verb}, {"rules", rules_verb},
+    {"scan", scan_verb},     {"snapshot", snapshot_verb}, {"diff", diff_verb}, {"rules", rules_verb},
 };
 
 std::string overview() {

@@ -27,7 +27,8 @@ int run_snapshot(const Arguments& arguments) {
   const Context context = context_of(arguments);
   refuse_to_overwrite(context.host, path);
   NamedTargets targets;
-  for (const std::string& typed : target_names(context, arguments)) targets.push_back({typed, target_of(context, arguments, typed)});
+  for (const std::string& typed : target_names(context, arguments))
+    targets.push_back({typed, target_of(context, arguments, typed)});
 
   Snapshot snapshot = take_snapshot(context.host, context.machine, targets);
   snapshot.made_by = LDCUDA_VERSION;

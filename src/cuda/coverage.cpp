@@ -46,7 +46,7 @@ void check_device_code(Process& process, const Object& object, const DriverInUse
   const CudaFacts* facts = object.image->cuda();
   if (!facts || !facts->damage.empty()) {
     add_gap(process.gaps, {object.path, "has device code that cannot be read" + (facts ? ": " + facts->damage : ""),
-                           gpu.arch.known()});
+                           facts && gpu.arch.known()});
     return;
   }
   const ToolkitRelease* release = toolkit_release(driver.cuda);
@@ -109,8 +109,10 @@ bool check_gpu(Process& process, const DriverInUse& driver, const Gpu& gpu) {
   Symptoms earlier = std::exchange(process.symptoms, {});
   for (const Object* object : process.load_order)
     if (!object->late && may_use_cuda(*object)) check_device_code(process, *object, driver, gpu);
+  // A build without code for the GPU is the one cause, whatever the libraries that came with it support.
+  const bool has_code = !has_error(process.symptoms);
   for (const Object* object : process.load_order)
-    if (!object->late && gpu.arch.known()) check_support(process, *object, gpu);
+    if (!object->late && gpu.arch.known() && has_code) check_support(process, *object, gpu);
   const ToolkitRelease* first = first_release_for({gpu.arch.number / 10 * 10});
   if (first && !driver.version.empty() && major_of(driver.version) < major_of(first->driver) &&
       !has_error(process.symptoms)) {

@@ -135,7 +135,7 @@ Strings missing_names(const Process& process) {
 
 std::shared_ptr<Process> load_after_frameworks(const Machine& machine, const Plan& plan, bool imported_alone) {
   std::shared_ptr<Process> alone = load(machine, plan);
-  if (!plan.python || plan.openings.empty() || !alone->target) return alone;
+  if (!plan.python || plan.openings.empty() || plan.openings.back().done || !alone->target) return alone;
   const std::string& target = plan.openings.back().name;
   const Strings missing = missing_names(*alone);
   const bool has_cuda =

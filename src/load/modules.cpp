@@ -205,6 +205,11 @@ std::vector<ExtensionModule> find_extensions(const Machine& machine, const Pytho
   if (found.empty())
     throw Refusal(
         formatted("the package `{}` in {} has no extension module, so no loader is involved", name, folders.front()));
+  // A package may ship optional extensions that do not load. Those that its __init__.py names are what its import
+  // needs.
+  const Strings named = words(machine.files->text(folders.front() + "/__init__.py").value_or(""), " \t\r\n.,()");
+  const auto is_unnamed = [&](const ExtensionModule& each) { return !has(named, module_name_of(name_of(each.path))); };
+  if (!std::ranges::all_of(found, is_unnamed)) std::erase_if(found, is_unnamed);
   return found;
 }
 

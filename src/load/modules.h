@@ -13,7 +13,7 @@ struct ExtensionModule {
   std::string path;
 };
 
-// The extension module of that name, or for a package those that it is made of. Throws Refusal if there is none.
+// The extension module of that name, or those of a package. Throws Refusal if there is none.
 std::vector<ExtensionModule> find_extensions(const Machine& machine, const Python& python, const std::string& name);
 
 // Where a file lies among packages.
