@@ -8,9 +8,9 @@ namespace {
 
 CudaQuestion cuda_question_of(const Context& context, const Arguments& arguments) {
   CudaQuestion question{.with_gpu = !arguments.has("no-gpu")};
-  const Strings names = target_names(context, arguments);
-  if (names.size() > 1) throw Refusal("`verify` takes one file at most: each has its own copy of cuDNN");
-  if (!names.empty()) {
+  if (arguments.operands.size() + arguments.values("module").size() > 1)
+    throw Refusal("`verify` takes one file or module at most: each has its own copy of cuDNN");
+  if (const Strings names = target_names(context, arguments); !names.empty()) {
     question.shown = names.front();
     question.target = target_of(context, arguments, question.shown);
   } else if (arguments.has("loaded-by")) {

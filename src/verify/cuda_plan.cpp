@@ -6,7 +6,9 @@
 
 #include <algorithm>
 
-#include "src/cuda/symptoms.h"
+#include "src/cuda/first_use.h"
+#include "src/cuda/frameworks.h"
+#include "src/cuda/layout.h"
 #include "src/cuda/tables.h"
 #include "src/load/symptoms.h"
 #include "src/nearby/places.h"
@@ -21,12 +23,11 @@ Strings cudnn_names() { return {"libcudnn.so.9", "libcudnn.so.8", "libcudnn.so.7
 Plan plan_of(const Machine& machine, const Target& target) {
   if (target.path.empty()) return {.interpreter = interpreter_of_probe(machine)};
   Plan plan = plan_for(machine, target);
-  // PyTorch gets its CUDA libraries through this file, which it opens first.
-  if (plan.python && plan.openings.empty())
-    for (const std::string& site : site_folders(machine, *plan.python))
-      if (std::string path = join_path(site, "torch/lib/libtorch_global_deps.so");
-          plan.openings.empty() && machine.files->status(path).is_file())
-        plan.openings.push_back({.name = std::move(path), .global = true, .done = true});
+  if (!plan.python || !plan.openings.empty()) return plan;
+  // A Python that has PyTorch gets its CUDA libraries through that.
+  for (const std::string& site : site_folders(machine, *plan.python))
+    if (const std::string path = join_path(site, "torch/lib/libtorch_cuda.so"); machine.files->status(path).is_file())
+      return plan_for(machine, {.path = path, .loaded_by = plan.program});
   return plan;
 }
 
@@ -39,17 +40,6 @@ Strings sonames_of(std::string_view stem, int cuda_major) {
       add_unique(names, soname_in_toolkit(stem, each->cuda));
   std::erase(names, "");
   return names.empty() ? Strings{formatted("{}.so.{}", stem, cuda_major)} : names;
-}
-
-int cuda_major_of(const Machine& machine, const Object* cudnn) {
-  if (!cudnn) return 0;
-  const std::string folder = parent_of(machine.files->real_path(cudnn->path));
-  const std::string soname = cudnn->binary().soname.value_or("");
-  const std::string path = soname == "libcudnn.so.9"   ? join_path(folder, "libcudnn_graph.so.9")
-                           : soname == "libcudnn.so.8" ? join_path(folder, "libcudnn_ops_infer.so.8")
-                                                       : cudnn->path;
-  const Image* image = machine.files->open(path).image;
-  return image && image->cuda() ? major_of(image->cuda()->cuda) : 0;
 }
 
 class Planner {
@@ -119,13 +109,25 @@ void choose_libraries(Process& process, const CudaQuestion& question, CudaPlan& 
   if (question.with_gpu) plan.libraries.push_back(choose_driver(planner, process));
   WantedLibrary cudnn = planner.choose("cudnn", cudnn_names(), nullptr, question.likely_cudnn);
   const Object* user = cudnn.object() && !cudnn.object()->unloaded ? cudnn.object() : nullptr;
-  const int major = cuda_major_of(process.machine, cudnn.object());
+  const int major = cudnn.object() ? major_of(cuda_of_cudnn(process.machine, cudnn.object()->path)) : 0;
   plan.libraries.push_back(std::move(cudnn));
   for (WantedLibrary each : {planner.choose("runtime", sonames_of("libcudart", major), user),
                              planner.choose("cublas", sonames_of("libcublas", major), user)}) {
     // A cuDNN that needs one of them fails by itself.
     for (const auto& symptom : each.symptoms) symptom->severity = std::max(symptom->severity, Severity::warning);
     plan.libraries.push_back(std::move(each));
+  }
+}
+
+// They take the place of what the model of the first use says of the same library, and the driver's come first.
+void add_symptoms_of_opening(const CudaPlan& plan, Symptoms& symptoms) {
+  for (const WantedLibrary& library : plan.libraries) {
+    for (const auto& symptom : library.symptoms) {
+      const auto is_same = [&](const auto& each) { return each->key() == symptom->key(); };
+      if (std::ranges::any_of(plan.loading.errors, is_same)) continue;
+      if (library.step == "driver") std::erase_if(symptoms, is_same);
+      symptoms.insert(library.step == "driver" ? symptoms.begin() : symptoms.end(), symptom);
+    }
   }
 }
 
@@ -137,14 +139,14 @@ const WantedLibrary* CudaPlan::wanted(std::string_view step) const {
 }
 
 CudaPlan plan_cuda(const Machine& machine, const CudaQuestion& question) {
-  const std::shared_ptr<Process> process = load(machine, plan_of(machine, question.target));
+  const std::shared_ptr<Process> process =
+      load_after_frameworks(machine, plan_of(machine, question.target), !question.target.module.empty());
   CudaPlan plan{.process = process.get(), .loading = loading_of(*process, process->symptoms)};
   plan.without_target = !question.with_gpu && lacks_only_the_driver(plan.loading);
   if (process->traits) {
     choose_libraries(*process, question, plan);
-    for (const WantedLibrary& each : plan.libraries)
-      process->symptoms.insert(process->symptoms.end(), each.symptoms.begin(), each.symptoms.end());
-    // FIRST_USE
+    use_cuda(*process);
+    add_symptoms_of_opening(plan, process->symptoms);
   }
   plan.seen = {process->symptoms, process->gaps, {process}};
   return plan;

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "src/cuda/symptoms.h"
+#include "src/cuda/call_errors.h"
 #include "src/cuda/tables.h"
 #include "src/load/symptoms.h"
 #include "src/verify/step_words.h"
@@ -31,9 +31,16 @@ Stage stage_of(const Symptom& symptom) {
   if (const auto* mixed = symptom.as<MixedReleases>())
     return mixed->what == MixedReleases::What::cudnn_parts ? Stage::cudnn : Stage::other;
   const auto* missing = symptom.as<LibraryMissing>();
+  if (missing && is_driver_library(missing->name())) return Stage::driver;
   const auto* unmet = symptom.as<Unmet>();
   const Object* needer = missing ? &missing->needer() : unmet ? unmet->needer : nullptr;
   return needer && is_cudnn_library(needer->name()) ? Stage::cudnn : Stage::other;
+}
+
+void confirm(Symptom& predicted, const Check& check, Severity severity) {
+  predicted.severity = std::min(predicted.severity, severity);
+  if (auto* cuda = dynamic_cast<CudaSymptom*>(&predicted); cuda && cuda->said.empty())
+    cuda->said = "in a real run: " + check.detail;
 }
 
 class Judge {
@@ -148,11 +155,7 @@ private:
     if (cut_short) check.detail = formatted("{} in {}", how_it_ended(run_), step.get("call"));
 
     const Symptoms explanation = explanation_of(step, cut_short);
-    for (const auto& symptom : explanation) {
-      symptom->severity = std::min(symptom->severity, severity);
-      if (auto* cuda = dynamic_cast<CudaSymptom*>(symptom.get()); cuda && cuda->said.empty())
-        cuda->said = "in a real run: " + check.detail;
-    }
+    for (const auto& symptom : explanation) confirm(*symptom, check, severity);
     if (!explanation.empty()) return;
     if (is_part_missing(step, cut_short)) {
       auto& part = add_symptom<PartMissing>(trial_.unforeseen, severity);
@@ -217,6 +220,14 @@ private:
     if (api != "driver") call.version = said_in(api, "version");
     call.driver_cuda = said_in("driver", "version");
     call.gpu = {leading_number(step.get("sm")).value_or(0)};
+    // The model may have warned of just this, and then knows the files and the searches.
+    const std::shared_ptr<CudaSymptom> meant = interpret(plan_.process->machine, call);
+    for (const auto& symptom : meant ? plan_.seen.symptoms : Symptoms()) {
+      if (symptom->key() != meant->key()) continue;
+      confirm(*symptom, check, severity);
+      trial_.unforeseen.pop_back();
+      return;
+    }
   }
 
   const CudaPlan& plan_;
@@ -302,6 +313,8 @@ Trial try_cuda(const Machine& machine, const CudaQuestion& question, const CudaP
   Judge judge(plan, run, trial);
   judge.judge_steps();
   conclude(trial, question, run.transcript, judge.right_gpus());
+  // What the model could not read, the run has settled.
+  if (!trial.summary.empty()) std::erase_if(trial.predicted.gaps, [](const Gap& gap) { return !gap.decisive; });
   add_skipped(trial, question, "not reached");
   trial.files = files_of(machine, run.transcript.files());
   return trial;
