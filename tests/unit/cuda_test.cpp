@@ -116,5 +116,5 @@ TEST_CASE("a toolkit that the loader does not search is a note") {
   fake.machine.env.set("CUDA_HOME", "/opt/cuda");
   const Report report = diagnose(fake.machine, observe_cuda);
   CHECK(report.verdict() == Verdict::ok);
-  CHECK(report.findings.back().rule == "runtime-off-the-path");
+  CHECK(report.findings.front().rule == "runtime-off-the-path");
 }
