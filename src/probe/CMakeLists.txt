@@ -22,7 +22,9 @@ foreach(target ldcuda_probe ldcuda_probe_module)
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/ldcuda
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/ldcuda)
   # conda's GCC adds a run path to every link, and the probe must find only what the user's program would.
-  add_custom_command(TARGET ${target} POST_BUILD VERBATIM
-    COMMAND ${CMAKE_COMMAND} -Dfile=$<TARGET_FILE:${target}> -P ${CMAKE_CURRENT_BINARY_DIR}/remove_run_path.cmake)
+  if(NOT APPLE)
+    add_custom_command(TARGET ${target} POST_BUILD VERBATIM
+      COMMAND ${CMAKE_COMMAND} -Dfile=$<TARGET_FILE:${target}> -P ${CMAKE_CURRENT_BINARY_DIR}/remove_run_path.cmake)
+  endif()
   add_dependencies(product ${target})
 endforeach()

@@ -1,10 +1,10 @@
 #include "src/probe/library.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <string.h>
 
 #include "src/probe/channel.h"
+#include "src/probe/mapped.h"
 
 const char* next_value(char*** words, const char* key) {
   const size_t length = strlen(key);
@@ -24,8 +24,14 @@ static bool try_to_open(Library* library, const char* name, int flags, bool tell
     if (tell_why_not) tell("text", "%s", reason ? reason : "");
     return false;
   }
+#ifdef __APPLE__
+  for (uint32_t index = 1; index < _dyld_image_count(); ++index)
+    if (dlopen(_dyld_get_image_name(index), RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD) == library->handle)
+      tell("path", "%s", _dyld_get_image_name(index));
+#else
   struct link_map* map = NULL;
   if (dlinfo(library->handle, RTLD_DI_LINKMAP, (void*)&map) == 0) tell("path", "%s", map->l_name);
+#endif
   tell("text", "%s", "");
   return true;
 }
@@ -53,7 +59,9 @@ static int match_file(struct dl_phdr_info* file, size_t size, void* data) {
   const char* slash = file->dlpi_name ? strrchr(file->dlpi_name, '/') : NULL;
   const char* name = slash ? slash + 1 : file->dlpi_name;
   const size_t length = strlen(sought->stem);
-  if (!name || strncmp(name, sought->stem, length) != 0 || strncmp(name + length, ".so", 3) != 0) return 0;
+  if (!name || strncmp(name, sought->stem, length) != 0 || name[length] != '.') return 0;
+  // The version follows ".so", and comes before ".dylib".
+  if (strncmp(name + length, ".so", 3) != 0 && !strstr(name + length, ".dylib")) return 0;
   sought->path = file->dlpi_name;
   return 1;
 }

@@ -19,7 +19,7 @@ const char* next_value(char*** words, const char* key);
 bool open_first(Library* library, char** words);
 bool open_file(Library* library, const char* name, int flags);
 
-// The path of a mapped file whose name is `stem` and then ".so", or NULL.
+// The path of a mapped file whose name is `stem` and then ".so", ".dylib" or ".7.dylib", or NULL.
 const char* mapped_file(const char* stem);
 
 // NULL if the library lacks it.

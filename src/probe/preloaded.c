@@ -1,13 +1,15 @@
 // The probe inside the user's own program, which gives it that program's loader, run paths, libraries and symbols.
 // A loader runs every library's constructors before any of the program's, and this one never returns.
 #include <dlfcn.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifndef __APPLE__
 #include <sys/auxv.h>
+#endif
 
 #include "src/probe/channel.h"
+#include "src/probe/mapped.h"
 #include "src/probe/protocol.h"
 #include "src/probe/steps.h"
 
@@ -43,7 +45,9 @@ static void construct_the_rest(void) {
 __attribute__((constructor)) static void take_over(void) {
   // A program that an earlier constructor has started inherits LD_PRELOAD, and is left to run. The kernel loaded its
   // interpreter, whereas the host, and so every fork of it, was started through its loader.
+#ifndef __APPLE__
   if (!is_ldcudas_child() && getauxval(AT_BASE) != 0) return;
+#endif
   static char* words[most_words + 1];
   for (int index = 0; index < most_words; ++index) {
     char name[64];

@@ -172,6 +172,11 @@ ProbeRun run_alone(const Process& process, const Strings& words, const ProbeOpti
 std::string interpreter_of_probe(const Machine& machine) {
   const std::string probe = installed_helper("probe");
   const Image* image = machine.files->open(probe).image;
+  if (image && image->macho())
+    throw Refusal(
+        formatted("on a Mac, run the probe by hand: {} driver=/usr/local/cuda/lib/libcuda.dylib "
+                  "runtime=libcudart.dylib cudnn=libcudnn.7.dylib",
+                  shell_word(probe)));
   std::string interpreter = image ? image->binary().interpreter.value_or("") : "";
   if (interpreter.empty()) throw Refusal(formatted("{} is damaged; install ldcuda again", probe));
   if (!machine.files->open(interpreter).image)
@@ -180,6 +185,7 @@ std::string interpreter_of_probe(const Machine& machine) {
 }
 
 std::string obstacle_to_probing(const Process& process) {
+  if (process.dyld) return "it is for macOS, where ldcuda only predicts";
   if (!process.program || !process.interpreter || !process.traits) return "no loader that ldcuda knows takes it";
   if (process.platform != process.machine.cpu.platform)
     return formatted("it is for {}, and the probe is not", describe(process.platform));
