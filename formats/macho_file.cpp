@@ -226,7 +226,7 @@ void MachFile::add_universal(Bytes file) {
 
     const Bytes bytes = file.slice(offset, size, "a slice");
     if (bytes.starts_with("!<arch>\n")) {
-      add_archive(bytes);
+      add_archive(bytes.in_order(false));
       continue;
     }
     add_slice(bytes);

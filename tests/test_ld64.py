@@ -148,6 +148,7 @@ def agrees(seed, parts, folder):
     else:
         assert report["findings"][0]["fixes"], story
     for fix in proven_fixes(report["findings"][0]) if report["findings"] else []:
+        must(["/bin/sh", "-ec", fix.get("shell", "")], cwd=folder)
         after = run(fix.get("command") or command, cwd=folder)
         assert after.returncode == 0, f"{fix['title']} does not link: {after.stderr}, {story}"
     return real.returncode == 0

@@ -192,6 +192,9 @@ Proposal linking_from(const Facts& facts, const Ld64Symptom& link, const std::st
   std::string title = "add " + shell_command(Strings{option} + rpath);
   const std::string by_name = "-l" + dylib_stem(leaf).substr(std::min<std::size_t>(3, dylib_stem(leaf).size()));
   const auto word = std::ranges::find(command, by_name);
+  // It was asked for in another spelling, such as -weak-lfoo, which only a file with the plain name satisfies.
+  if (!framework && word == command.end() && std::ranges::count(leaf, '.') > 1)
+    return linking(join_path(folder, dylib_stem(leaf) + ".dylib"), file);
   if (!framework && word != command.end() &&
       (std::ranges::count(leaf, '.') > 1 ||
        std::ranges::any_of(link.ignored, [&](const DyldTry& each) { return is_folder(parent_of(each.path)); }))) {

@@ -10,10 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 
-def check(zig: Path, entry: dict[str, str]) -> str:
-    """The compiler's errors, if it has any."""
+def check(zig: Path, unit: list[dict[str, str]]) -> str:
+    """The compiler's errors, if it has any. The files are read as one, because nearly all the time goes on headers."""
+    entry = unit[0]
     words = shlex.split(entry["command"])
-    flags = [word for word in words if word.startswith(("-D", "-I", "-std="))]
+    flags = [word for each in unit for word in shlex.split(each["command"]) if word.startswith(("-D", "-I", "-std="))]
+    flags += [word for each in unit[1:] for word in ("-include", each["file"])]
     flags += [f"-idirafter{folder}" for flag, folder in zip(words, words[1:]) if flag == "-isystem"]
     library = zig.parent / "lib"
     headers = [] if entry["file"].endswith(".c") else ["libcxx/include", "libcxxabi/include"]
@@ -27,10 +29,17 @@ def check(zig: Path, entry: dict[str, str]) -> str:
 def main(zig: str, build: str, jobs: str) -> int:
     entries = json.loads(Path(build, "compile_commands.json").read_text())
     entries = [entry for entry in entries if not entry["output"].removeprefix(f"{build}/").startswith("tests/")]
+    units: dict[Path, list[dict[str, str]]] = {}
+    for entry in entries:
+        output = Path(entry["output"])
+        units.setdefault(output if entry["file"].endswith(".c") else output.parent, []).append(entry)
+    failed = 0
     with ThreadPoolExecutor(int(jobs)) as pool:
-        errors = [text for text in pool.map(lambda entry: check(Path(zig), entry), entries) if text]
-    print(*errors, f"{len(entries) - len(errors)} of {len(entries)} files compile for macOS", sep="\n")
-    return 1 if errors else 0
+        for errors in filter(None, pool.map(lambda unit: check(Path(zig), unit), units.values())):
+            print(errors, flush=True)
+            failed += 1
+    print(f"{len(entries)} files in {len(units)} units, of which {failed} do not compile for macOS")
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":

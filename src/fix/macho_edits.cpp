@@ -19,7 +19,7 @@ std::string_view body_of(const MachFile& file, std::size_t index, std::uint64_t 
   const std::uint64_t start = (tables.wide ? 32 : 28) + tables.whole.u32(20) +
                               static_cast<std::uint64_t>(file.facts().slices[index].header_room);
   const std::string_view rest = tables.whole.from(start, "its contents").chars();
-  return rest.substr(0, std::min(size, rest.size() - std::min(rest.size(), tables.signature.size())));
+  return rest.substr(0, rest.size() - std::min(rest.size(), tables.signature.chars().size())).substr(0, size);
 }
 
 }  // namespace
