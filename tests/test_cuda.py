@@ -25,11 +25,13 @@ def installs(report, *fields):
 
 def test_each_layout_is_one_install(folder):
     build(folder, """
-        toolkit root/usr/local/cuda-12.4 12 4; ln -s cuda-12.4 root/usr/local/cuda; touch root/usr/local/cuda-12.4/bin/cuda-uninstaller
+        toolkit root/usr/local/cuda-12.4 12 4; ln -s cuda-12.4 root/usr/local/cuda
+        touch root/usr/local/cuda-12.4/bin/cuda-uninstaller
         toolkit root/opt/nvidia/hpc_sdk/Linux_x86_64/25.1/cuda/12.6 12 6
         SONAME=libcudart.so.11.0 runtime root/usr/lib/x86_64-linux-gnu/libcudart.so.11.8.89
         SONAME=libcudart.so.12 runtime root/opt/conda/targets/x86_64-linux/lib/libcudart.so.12.9.79
-        mkdir root/opt/conda/{lib,conda-meta}; ln -s ../targets/x86_64-linux/lib/libcudart.so.12.9.79 root/opt/conda/lib/libcudart.so.12
+        mkdir root/opt/conda/{lib,conda-meta}
+        ln -s ../targets/x86_64-linux/lib/libcudart.so.12.9.79 root/opt/conda/lib/libcudart.so.12
         cudnn root/opt/conda/lib 10; driver root/usr/local/cuda-12.4/compat 550.54.14""")  # fmt: skip
     assert installs(ask("doctor", "--root", folder / "root"), "kind", "version", "installed_by") == {
         ("toolkit", "12.4", "NVIDIA's runfile"),

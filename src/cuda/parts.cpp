@@ -93,14 +93,15 @@ public:
           {shim_.path, "does not show its release, so the fuller names under which it seeks its parts were not tried"});
     pieces_ = {piece_of(shim_, version)};
     const Object* core = open_all(shim_, version, major_ == 8 ? std::span<const Part>(parts_of_8) : parts_of_9);
-    if (core && major_ > 8) open_all(*core, pieces_[1].version, engines_of_9);
+    // The version is copied, because the list of pieces grows meanwhile.
+    if (core && major_ > 8) open_all(*core, std::string(pieces_[1].version), engines_of_9);
     report_mixture();
     if (core && !has_error(process_.symptoms)) open_helpers(*core);
   }
 
 private:
   // Returns the first part, without which no other is tried.
-  const Object* open_all(const Object& opener, std::string version, std::span<const Part> parts) {
+  const Object* open_all(const Object& opener, const std::string& version, std::span<const Part> parts) {
     const CudaFacts* facts = opener.image->cuda();
     const Object* first = nullptr;
     for (const Part& part : parts) {

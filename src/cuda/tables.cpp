@@ -43,7 +43,7 @@ const Rows& soname_rows() {
 }
 
 template <typename Fits>
-const ToolkitRelease* first_release(Fits fits) {
+const ToolkitRelease* first_release(const Fits& fits) {
   const auto found = std::ranges::find_if(toolkit_releases(), fits);
   return found == toolkit_releases().end() ? nullptr : &*found;
 }
@@ -184,7 +184,7 @@ std::optional<ToolkitRange> toolkits_of_soname(std::string_view soname) {
   const std::string stem = cuda_stem(soname), number(soname.substr(at + 4));
   for (const Strings& row : soname_rows()) {
     if (!names_library(row[0], stem)) continue;
-    const ToolkitRange range{row[2], row[3]};
+    ToolkitRange range{row[2], row[3]};
     if (row[1] == number) return range;
     if (const ToolkitRelease* own = toolkit_release(number);
         row[1] == "X.Y" && own && own->cuda == number && range.holds(number))
