@@ -49,7 +49,7 @@ def read_recipes() -> dict[Path, Recipe]:
             recipes.setdefault(file, recipe)
         elif file.exists():  # A unity file stands for the sources that it includes.
             for included in INCLUDED_SOURCE.findall(file.read_text()):
-                recipes.setdefault((file.parent / included).resolve(), recipe)
+                recipes.setdefault((ROOT / included).resolve(), recipe)
     return recipes
 
 
