@@ -35,11 +35,12 @@ SUFFIXES = {
 
 
 def stub(name, version, folder):
+    identity = f"install-name: '/v{version}/lib{name}.dylib'\nexports:\n"
+    symbols = f"    symbols: [ _x,\n               _{name} ]\n...\n"
     if version == 3:
-        head = "--- !tapi-tbd-v3\narchs: [ x86_64 ]\nplatform: macosx\n"
-        return f"{head}install-name: '/v3/lib{name}.dylib'\nexports:\n  - archs: [ x86_64 ]\n    symbols: [ _x,\n               _{name} ]\n...\n"
+        return f"--- !tapi-tbd-v3\narchs: [ x86_64 ]\nplatform: macosx\n{identity}  - archs: [ x86_64 ]\n{symbols}"
     head = "--- !tapi-tbd\ntbd-version: 4\ntargets: [ x86_64-macos, arm64-macos ]\n"
-    text = f"{head}install-name: /v{version}/lib{name}.dylib\nexports:\n  - targets: [ x86_64-macos ]\n    symbols: [ _{name} ]\n...\n"
+    text = f"{head}{identity}  - targets: [ x86_64-macos ]\n{symbols}"
     return text if version == 4 else must([tool("llvm-readtapi"), "--filetype=tbd-v5", put(folder / "v4.tbd", text)])
 
 

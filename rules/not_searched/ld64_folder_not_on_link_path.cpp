@@ -59,6 +59,7 @@ static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
   std::ranges::replace(by_path, missing->option(), copy);
   finding.proposals.push_back(
       {formatted("name {} in place of {}", copy, missing->option()), {ReplaceCommand{by_path}}});
+  if (by_path == missing->command) finding.proposals.back().edits.clear();  // It is spelt another way.
   out.add(std::move(finding));
 }
 

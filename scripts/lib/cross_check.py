@@ -21,6 +21,7 @@ def check(zig: Path, unit: list[dict[str, str]]) -> str:
     headers = [] if entry["file"].endswith(".c") else ["libcxx/include", "libcxxabi/include"]
     flags += [f"-isystem{library / folder}" for folder in [*headers, "include", "libc/include/any-macos-any"]]
     flags += ["-D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE", "-D_LIBCPP_PSTL_BACKEND_SERIAL"]
+    flags.append("-D_LIBCPP_ENABLE_CXX17_REMOVED_UNARY_BINARY_FUNCTION")  # For the pinned Boost, which is old.
     command = [str(zig), "clang", "-target", "arm64-apple-macos13.3", "-nostdinc", "-fsyntax-only", "-w", *flags]
     done = subprocess.run([*command, entry["file"]], cwd=entry["directory"], capture_output=True, text=True)
     return "" if done.returncode == 0 else done.stderr or f"{entry['file']}: exit {done.returncode}"
