@@ -4,6 +4,7 @@
 
 #include <ldcuda/path.h>
 #include <ldcuda/refusal.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -59,6 +60,8 @@ public:
     for (const std::string& pair : words(*variables, "\0"sv))
       if (const std::size_t equals = pair.find('='); equals != std::string::npos)
         machine.env.set(pair.substr(0, equals), pair.substr(equals + 1));
+    // The shell that started ldcuda has handed over its present variables, which /proc does not show.
+    if (leading_number(pid_) == getppid() && program->ends_with("sh")) machine.env = host_.env;
     if (root_ != "/" || files_.link_target(folder_ + "/ns/mnt") != files_.link_target("/proc/self/ns/mnt")) {
       machine.root = folder_ + "/root";
       machine.files = rooted_files(host_.files, machine.root);

@@ -72,6 +72,7 @@ public:
     if (process_.libc == Libc::glibc)
       for (const VersionNeed& need : needer.binary().version_needs) providers_.push_back(process_.loaded(need.file));
     BindingMemo* memo = &needer == process_.program ? nullptr : process_.machine.bindings.get();
+    if (memo && !memo->serves(process_.machine)) memo = nullptr;
     binding_ = {.loader = process_.traits};
     if (memo) {
       for (const Object* provider : providers_) binding_.expected.push_back(provider ? provider->image : nullptr);

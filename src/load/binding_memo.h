@@ -7,7 +7,7 @@
 namespace ldcuda {
 
 // Which libraries are known to find all their symbols, and where. A scan meets the same library in hundreds of
-// processes, and binds it once. Any thread may use it. Every image that it is shown must outlive it.
+// processes, and binds it once. Any thread may use it.
 class BindingMemo {
 public:
   struct Binding {
@@ -17,11 +17,17 @@ public:
     std::size_t symbols = 0;
   };
 
+  explicit BindingMemo(SharedFiles files) : files_(std::move(files)) {}
+
+  // It knows images by their addresses, so it serves only the files that it keeps alive, and no overlay on them.
+  bool serves(const Machine& machine) const { return machine.files == files_; }
+
   // The number of symbols, if a binding that was noted holds in this scope too.
   std::optional<std::size_t> recall(const Image& needer, const Binding& wanted, const Scope& scope) const;
   void note(const Image& needer, Binding binding);
 
 private:
+  SharedFiles files_;
   mutable std::shared_mutex mutex_;
   std::unordered_map<const Image*, std::vector<Binding>> bindings_;
 };

@@ -110,7 +110,7 @@ std::string report_as_json(const Report& report) {
   if (!report.tree.empty()) json["tree"] = json_array(report.tree, json_node);
   if (!report.wheels.empty()) json["wheels"] = json_array(report.wheels, json_wheel);
   if (!report.groups.empty()) json["groups"] = json_array(report.groups, json_group);
-  if (!report.files.empty())
+  if (!report.files.empty() || !report.wheels.empty())
     json["files"] = json_array(report.files, [](const FileVerdict& file) {
       return Json{{"path", valid_utf8(file.path)}, {"verdict", to_string(file.verdict)}};
     });

@@ -88,8 +88,11 @@ Outcome outcome_of(const Machine& machine, const Target& target, const ScanOptio
   for (const auto& process : seen.processes) {
     outcome.foreign |= process->python_unknown && !process->dyld;
     outcome.from_afar |= process->dyld && process->dyld->from_afar;
+    // A model may make up files, whose images end with the process.
+    const bool all_real = !process->dyld && process->machine.files == machine.files;
     for (const Object* object : process->load_order)
-      if (!object->path.empty()) outcome.loaded.push_back(object->image);
+      if (!object->path.empty() && (all_real || machine.files->open(object->path).image == object->image))
+        outcome.loaded.push_back(object->image);
     if (options.with_objects) outcome.objects = loaded_files(*process, false);
   }
   return outcome;

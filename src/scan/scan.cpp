@@ -59,7 +59,7 @@ std::string scan_summary(const ScannedFiles& files, const Report& report) {
 
 Report judge_binaries(const Machine& machine, ScannedFiles files, Gaps gaps, const ScanOptions& options) {
   Machine unedited = machine;
-  unedited.bindings = std::make_shared<BindingMemo>();
+  unedited.bindings = std::make_shared<BindingMemo>(machine.files);
   std::atomic<std::size_t> done = 0;
   in_parallel(files.size(), [&](std::size_t at) {
     options.progress("loading", ++done, files.size());
