@@ -9,7 +9,8 @@ from harness.product import ask, ldcuda, proven_fixes, with_severity
 # Like the real one, this nvcc works only if nvcc.profile lies beside the path that it was started by.
 TOOLKIT = """mkdir -p cuda/bin links; : >cuda/bin/nvcc.profile; ln -s ../cuda/bin/nvcc links/nvcc
 printf '#!/bin/sh\\ntest -e "$0.profile"\\n' >cuda/bin/nvcc; chmod +x cuda/bin/nvcc"""
-APP = """so new/libx.so.1 'int x(){return 0;}' $(versions 'V2 { x; };'); so old/libx.so.1 'int y;' $(versions 'V1 { y; };')
+APP = """so new/libx.so.1 'int x(){return 0;}' $(versions 'V2 { x; };')
+so old/libx.so.1 'int y;' $(versions 'V1 { y; };')
 exe app 'int x(); int main(){return x();}' new/libx.so.1"""
 
 
@@ -87,3 +88,9 @@ def test_a_fleet_is_grouped_and_the_odd_nodes_are_shown(folder):
     assert [finding["rule"] for finding in with_severity(report, "error")] == ["odd-machine"]
     assert any(f"{folder}/old/libx.so.1" in line for line in report["groups"][1]["differences"])
     assert "cut short" in report["gaps"][0]["reason"]
+
+
+def test_another_driver_is_named(folder):
+    pair = [snapshot(folder, f"{each}.json", "--driver", each, "--gpu", "sm_90") for each in ("580.65.06", "535.54.03")]
+    [finding] = ask("diff", *pair)["findings"]
+    assert (finding["rule"], "535.54.03" in finding["title"]) == ("driver-differs", True)

@@ -7,7 +7,7 @@ import pytest
 
 from harness.building import make, running, shell_with
 from harness.machine import PLAIN_ENV, Unavailable, can_use_bwrap, program, run
-from harness.product import ask, ldcuda, loaded_paths, proven_fixes
+from harness.product import LDCUDA, ask, ldcuda, loaded_paths, proven_fixes
 
 # Opens its arguments, and waits.
 HOLDER = r"""exe holder '#include <dlfcn.h>
@@ -86,6 +86,27 @@ def test_a_process_of_another_user(folder):
     if os.stat("/proc/1").st_uid != 0:
         raise Unavailable("needs a process of root's")
     folder.chmod(0o755)
-    run(["cp", ldcuda("--version").args[0], folder])
+    run(["cp", LDCUDA, folder])
     done = run([folder / "ldcuda", "explain", "--pid", 1, "/bin/sh"], **({"user": 65534} if os.getuid() == 0 else {}))
     assert (done.returncode, "not yours" in done.stderr) == (2, True)
+
+
+def test_the_calling_shell_has_its_present_variables(folder):
+    make(folder, HOLDER + PLUGIN)
+    script = f"export LD_LIBRARY_PATH=new; {LDCUDA} explain --pid $$ libplugin.so; exit $?"
+    assert run(["/bin/sh", "-c", script], cwd=folder).returncode == 0
+
+
+def test_doctor_lists_what_is_loaded_and_flags_copies_and_deleted_files(folder):
+    names = ["a/libcudart.so.12.4.127", "b/libcudart.so.12.1.105", "a/libcublas.so.12.4.5.8"]
+    make(folder, HOLDER + "; ".join(f"SONAME={name[2:].split('.so')[0]}.so.12 so {name} ''" for name in names))
+    with running([folder / "holder", *(folder / name for name in names)]) as pid:
+        (folder / names[2]).unlink()
+        report = ask("doctor", "--pid", pid)
+        ldcuda("snapshot", "-o", folder / "process.json", "--pid", pid)
+    assert {each["path"] for each in report["loaded"]} == {str(folder / name) for name in names}
+    assert {"loaded-twice", "deleted-since-loaded"} <= {finding["rule"] for finding in report["findings"]}
+    recorded = ask("doctor", "--snapshot", folder / "process.json")
+    assert [recorded[key] for key in ("loaded", "installs", "findings")] == [
+        report[key] for key in ("loaded", "installs", "findings")
+    ]

@@ -27,6 +27,7 @@ struct Survey {
   std::string system;  // The distribution, the kernel and the processor.
   std::vector<Install> installs;
   std::vector<Choice> in_effect;
+  std::optional<std::vector<Choice>> loaded;  // By a running process. `why` says whether the file is still there.
   std::vector<std::pair<std::string, std::string>> variables;  // Those that bear on CUDA.
 };
 

@@ -75,6 +75,8 @@ void apply_mac_facts(const Arguments& arguments, Machine& machine) {
 
 Python importing_python(const Machine& machine, const Arguments& arguments) {
   const std::string given = arguments.has("loaded-by") ? locate_program(machine, arguments.value("loaded-by")) : "";
+  if (machine.running && given.empty())
+    if (auto own = identify_python(machine, machine.running->program)) return *own;
   Plan unused;
   if (auto python =
           given.empty() ? find_python(machine) : identify_python(machine, follow_scripts(machine, given, unused)))
@@ -152,14 +154,25 @@ Strings implied_targets(const Context& context) {
 
 Strings target_names(const Context& context, const Arguments& arguments) {
   Strings names = arguments.operands;
-  for (const std::string& module : arguments.values("module"))
-    for (ExtensionModule& each : find_extensions(context.machine, importing_python(context.machine, arguments), module))
-      add_unique(names, std::move(each.name));
+  for (const std::string& module : arguments.values("module")) {
+    if (!context.replay) {
+      for (ExtensionModule& each :
+           find_extensions(context.machine, importing_python(context.machine, arguments), module))
+        add_unique(names, std::move(each.name));
+      continue;
+    }
+    const std::size_t before = names.size();
+    for (const NamedTarget& each : context.replay->targets)
+      if ((each.target.module + ".").starts_with(module + ".")) names.push_back(each.name);
+    if (names.size() == before)
+      throw Refusal(formatted("the module {} is not recorded in {}; name it when the snapshot is taken", module,
+                              context.replay->name));
+  }
   return names;
 }
 
 Target target_of(const Context& context, const Arguments& arguments, const std::string& typed) {
-  if (arguments.has("module") && !has(arguments.operands, typed) && !contains(typed, "/")) {
+  if (arguments.has("module") && !context.replay && !has(arguments.operands, typed) && !contains(typed, "/")) {
     const Python python = importing_python(context.machine, arguments);
     const std::string path = find_extensions(context.machine, python, typed).front().path;
     return {.path = locate_target(context.machine, path), .loaded_by = python.path, .module = typed};

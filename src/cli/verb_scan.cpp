@@ -113,6 +113,8 @@ std::string needs_as_text(const WheelNeeds& wheel) {
 }
 
 int run_scan(const Arguments& arguments) {
+  if (arguments.has("module"))
+    throw Refusal("`scan` takes folders and wheels; for a module, use `ldcuda explain --module`");
   if (arguments.operands.empty() && !arguments.has("root"))
     throw Refusal("name a folder or a wheel, as in `ldcuda scan \"$CONDA_PREFIX\"`");
   // It is never freed: the process ends next, and unmapping each file first would only take time.

@@ -8,6 +8,7 @@
 
 #include "src/cuda/first_use.h"
 #include "src/cuda/layout.h"
+#include "src/cuda/loaded.h"
 #include "src/cuda/tables.h"
 #include "src/load/symptoms.h"
 
@@ -45,6 +46,7 @@ public:
     // A wrong variable is often the cause of what the loader then takes.
     check_variables(machine_, inventory_, seen.symptoms);
     if (!reference_.version.empty()) check_build(seen.symptoms);
+    check_loaded_libraries(machine_, seen.symptoms);
     check_process(seen);
     check_cudnn_headers(seen.symptoms);
     for (const std::string& site : sites_) check_site(site, seen);
@@ -102,6 +104,7 @@ public:
               name) ||
           has(home_variables(), name))
         survey.variables.emplace_back(name, value);
+    if (machine_.running) survey.loaded = loaded_cuda_libraries(machine_);
     return survey;
   }
 

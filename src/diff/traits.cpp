@@ -4,15 +4,21 @@
 
 #include <algorithm>
 
+#include "src/cuda/inventory.h"
 #include "src/host/running.h"
 #include "src/load/symptoms.h"
 
 namespace ldcuda {
 namespace {
 
-// Two machines may hold different files under one path, and the size nearly always tells them apart.
+// Two machines may hold different files under one path. Where no release can be read, the size nearly always tells
+// them apart.
 std::string identity_of_file(const Machine& machine, const std::string& path) {
-  return formatted("{} ({} bytes)", machine.files->real_path(path), machine.files->status(path).size);
+  const std::string name = name_of(path);
+  const bool states_release = name == "nvcc" || name.starts_with("libcudart.") || name.starts_with("libcudnn.");
+  const std::string release = states_release ? version_of_file(machine, path).version : "";
+  return formatted("{} ({}{} bytes)", machine.files->real_path(path), release.empty() ? "" : release + ", ",
+                   machine.files->status(path).size);
 }
 
 class TraitFinder {
@@ -72,6 +78,18 @@ public:
       add_search(first_search(*alone, name), "", {});
     }
     if (const auto release = process->glibc_release()) traits.push_back({Trait::Kind::setting, "glibc", *release});
+  }
+
+  void add_hardware() {
+    const KernelDriver kernel = kernel_driver(machine_);
+    const std::string& driver = machine_.stated_driver.empty() ? kernel.version : machine_.stated_driver;
+    traits.push_back({Trait::Kind::driver, "the NVIDIA driver", driver.empty() ? "not loaded" : driver});
+    std::map<std::string, std::size_t> models;
+    for (const GpuArch arch : machine_.stated_gpus) ++models[to_string(arch)];
+    for (const Gpu& gpu : models.empty() ? kernel.gpus : std::vector<Gpu>()) ++models[gpu.model];
+    Strings gpus;
+    for (const auto& [model, count] : models) gpus.push_back(formatted("{} x {}", count, model));
+    traits.push_back({Trait::Kind::driver, "the set of GPUs", gpus.empty() ? "empty" : join(gpus, ", ")});
   }
 
   void add_settings() {
@@ -161,6 +179,7 @@ Traits traits_of(const Machine& machine, const NamedTargets& targets, Gaps* gaps
     finder.add_target({machine.running->program}, TraitFinder::process_name, false);
     finder.add_mapped(*machine.running);
   }
+  finder.add_hardware();
   finder.add_libraries_in_effect();
   finder.add_settings();
   if (gaps) gaps->insert(gaps->end(), finder.gaps.begin(), finder.gaps.end());

@@ -137,6 +137,10 @@ std::string survey_as_json(const Survey& survey, const Report& report) {
   json["in_effect"] = json_array(survey.in_effect, [&](const Survey::Choice& each) {
     return known_fields({{"what", each.what}, {"version", each.version}, {"path", each.path}, {"why", each.why}});
   });
+  if (survey.loaded)
+    json["loaded"] = json_array(*survey.loaded, [&](const Survey::Choice& each) {
+      return known_fields({{"name", each.what}, {"version", each.version}, {"path", each.path}, {"state", each.why}});
+    });
   return dumped(json);
 }
 

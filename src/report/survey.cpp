@@ -30,10 +30,18 @@ Table installs_table(const Survey& survey) {
 }
 
 Table choices_table(const Survey& survey) {
-  Table table{{"this shell gets", "version", "where", "why"}};
+  Table table{{survey.loaded ? "its environment gives" : "this shell gets", "version", "where", "why"}};
   for (const Survey::Choice& each : survey.in_effect)
     table.push_back(
         {each.what, each.version.empty() && !each.path.empty() ? "unknown" : each.version, each.path, each.why});
+  return table;
+}
+
+Table loaded_table(const Survey& survey) {
+  Table table{{"the process has loaded", "version", "where", "the file is"}};
+  if (!survey.loaded) return table;
+  for (const Survey::Choice& each : *survey.loaded) table.push_back({each.what, each.version, each.path, each.why});
+  if (survey.loaded->empty()) table.push_back({"no CUDA library", "", "", ""});
   return table;
 }
 
@@ -108,7 +116,7 @@ std::string survey_as_text(const Survey& survey, const Report& report, const Tex
     installs = std::move(kept);
   }
   return (survey.installs.empty() ? "" : aligned(installs, style) + rest) + aligned(choices_table(survey), style) +
-         report_as_text(report, style);
+         (survey.loaded ? aligned(loaded_table(survey), style) : "") + report_as_text(report, style);
 }
 
 std::string survey_as_markdown(const Survey& survey, const Report& report, const Strings& homes) {
@@ -116,11 +124,12 @@ std::string survey_as_markdown(const Survey& survey, const Report& report, const
     for (const std::string& home : homes) text = with_home_hidden(text, home);
     return text;
   };
-  Table installs = installs_table(survey), choices = choices_table(survey), variables{{"variable", "value"}};
+  Table installs = installs_table(survey), choices = choices_table(survey), loaded = loaded_table(survey),
+        variables{{"variable", "value"}};
   for (const auto& [name, value] : survey.variables) variables.push_back({name, value});
   std::string out =
       formatted("### ldcuda doctor: {}\n\n{}\n\n", to_string(report.verdict()), markdown_text(survey.system));
-  for (Table* table : {&installs, &choices, &variables}) {
+  for (Table* table : {&installs, &choices, &loaded, &variables}) {
     for (Strings& row : *table)
       for (std::string& cell : row) cell = hidden(cell);
     if (table->size() > 1) out += markdown_table(*table);

@@ -1,5 +1,6 @@
 #include <ldcuda/path.h>
 
+#include "src/cuda/doctor.h"
 #include "src/host/running.h"
 #include "src/host/whole_file.h"
 #include "src/nearby/places.h"
@@ -50,9 +51,18 @@ Snapshot take_snapshot(const Machine& host, const Machine& machine, const NamedT
     diagnose(watched, question, {.with_tree = true, .tools = &snapshot.tools});
     look_at_other_copies(Facts(watched, question));
   }
+  diagnose(watched, observe_cuda, {.tools = &snapshot.tools});
+  survey_cuda(watched);
   snapshot.traits = traits_of(watched, targets);
-  // A comparison may want a program from another folder of PATH, or from a toolkit that is not on it.
-  for (const std::string& nvcc : recorder->glob("/usr/local/cuda*/bin/nvcc")) recorder->status(nvcc + ".profile");
+  // A comparison may put another toolkit on PATH.
+  Strings compilers = recorder->glob("/usr/local/cuda*/bin/nvcc");
+  for (const CudaInstall& install : take_inventory(watched).installs)
+    if (!install.nvcc.empty()) compilers.push_back(install.nvcc);
+  for (const std::string& nvcc : compilers) {
+    Machine edited = watched;
+    edited.env.set("PATH", parent_of(nvcc) + ":" + watched.env.get("PATH"));
+    traits_of(edited, {});
+  }
 
   snapshot.files = recorder->recording(text_to_record);
   watched.files = nullptr;
