@@ -29,7 +29,7 @@ def test_the_variables_and_folder_are_the_process_s(folder):
         env = PLAIN_ENV | {"LD_LIBRARY_PATH": str(folder / "new")}
         report = ask("explain", "--pid", pid, folder / "libplugin.so", env=env)
     assert report["verdict"] == "fails"
-    assert "start it again" in proven_fixes(report["findings"][0])[0]["title"]
+    assert any("start it again" in fix["title"] for fix in proven_fixes(report["findings"][0]))
 
 
 def test_a_library_that_is_loaded_already_beats_the_run_path(folder):

@@ -9,7 +9,7 @@
 #include "src/cuda/tables.h"
 #include "src/host/running.h"
 #include "src/load/dyld.h"
-#include "src/load/kernel.h"
+#include "src/load/scripts.h"
 #include "src/load/modules.h"
 #include "src/report/json.h"
 #include "src/snapshot/snapshot.h"
