@@ -50,6 +50,7 @@ ldcuda_part(cuda src/cuda USES nearby)
 target_link_libraries(ldcuda_cuda PRIVATE nlohmann_json::nlohmann_json)
 ldcuda_cuda_tables(ldcuda_cuda)
 ldcuda_part(link src/link USES cuda nearby)
+target_link_libraries(ldcuda_link PRIVATE nlohmann_json::nlohmann_json)
 ldcuda_part(fix src/fix USES engine load)
 ldcuda_part(verify src/verify USES cuda fix)
 ldcuda_rules(USES verify link nearby)
@@ -74,6 +75,12 @@ if(LDCUDA_STATIC)
   # is needless work at every start.
   target_link_options(ldcuda PRIVATE -Wl,--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info)
 endif()
+
+# The build folder has the layout of an install, so find_package(ldcuda) takes either.
+foreach(file ldcudaConfig.cmake check-and-link.sh)
+  configure_file(cmake/package/${file} lib/cmake/ldcuda/${file} COPYONLY)
+endforeach()
+install(DIRECTORY cmake/package/ DESTINATION lib/cmake/ldcuda)
 
 add_custom_target(product)
 add_dependencies(product ldcuda)

@@ -13,6 +13,7 @@ namespace ldcuda {
 const Verb& explain_verb();
 const Verb& tree_verb();
 const Verb& fix_verb();
+const Verb& check_verb();
 const Verb& verify_verb();
 
 const Verb& doctor_verb();
@@ -30,7 +31,7 @@ struct VerbEntry {
 
 constexpr VerbEntry verbs[] = {
     {"doctor", doctor_verb}, {"explain", explain_verb},   {"tree", tree_verb}, {"fix", fix_verb},
-    {"verify", verify_verb},
+    {"check", check_verb},   {"verify", verify_verb},
 
     {"scan", scan_verb},     {"snapshot", snapshot_verb}, {"diff", diff_verb}, {"rules", rules_verb},
 };

@@ -21,4 +21,7 @@ Observer build_question(Strings command, Trust trust = Trust::user);
 Report diagnose_build(const Machine& machine, const Strings& command, Trust trust = Trust::user,
                       const DiagnosisOptions& options = {});
 
+// Will a finished program or library load? It is judged as the predicted result of a link is.
+Observer result_question(std::string path);
+
 }  // namespace ldcuda

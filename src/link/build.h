@@ -21,8 +21,9 @@ struct Build {
   // Whether it ran, or would run, on the machine that the rules see. If not, no rule looks at files or variables.
   bool is_here = false;
 
-  Strings command;   // As the user runs it.
-  Strings expanded;  // The same with its response files read, if it has any.
+  Strings command;  // As the user runs it.
+  Strings
+      expanded;  // The same with its response files read. Only the model sets it, and only then can an edit be proven.
 
   Driver driver = Driver::unknown;
   std::string driver_path;    // As it is called, with no symlink resolved.

@@ -22,6 +22,7 @@ struct LinkJob {
   // The objects that were compiled for this check, and the source that each stands for.
   std::map<std::string, std::string> sources;
   bool device_link = false;  // nvcc adds an object that registers the device code.
+  bool incomplete = false;   // A source does not exist yet, and an empty one stands in for it.
   std::string doubt;         // Why only the real link can tell, if that is known already.
 
   // Runs the user's link with its output in the temporary folder, and sets `output` to that path.

@@ -177,7 +177,7 @@ struct ResultLacksLibrary final : BuildSymptom {
   std::string taken;   // The copy that the loader takes instead.
   std::string lack;    // What that copy lacks.
 
-  std::string key() const override { return "result needs " + name; }
+  std::string key() const override { return (folder.empty() ? "result needs " : "result needs the folder of ") + name; }
   std::string summary() const override;
   Family likely_family() const override { return Family::not_installed; }
 };

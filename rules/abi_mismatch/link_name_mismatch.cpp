@@ -1,0 +1,64 @@
+#include "rules/support/link_rule.h"
+
+namespace ldcuda::rules::link_name_mismatch {
+
+constexpr std::string_view docs = R"(A library of the link has the function, but under another mangled name.
+
+C++ encodes a function's parameters in its name, and C does not: a C header needs `extern "C"` in C++. `std::string`
+and `std::list` are encoded differently under `-D_GLIBCXX_USE_CXX11_ABI=0`, which older PyTorch and manylinux wheels
+use. All parts of a program have to agree.)";
+
+// "ns::f" for ns::f[abi:cxx11](int).
+static std::string function_of(std::string_view symbol) {
+  const std::string plain = demangled(symbol);
+  return plain.substr(0, plain.find_first_of("(["));
+}
+
+static Finding finding_for(const UndefinedSymbols& undefined, const LinkInput& input, std::string_view other) {
+  const LinkSymbol& symbol = undefined.symbols.front();
+  Finding finding{.evidence = {who_needs(undefined),
+                               formatted("{} defines {}", input.path, LinkSymbol{std::string(other)}.shown())},
+                  .cause = input.path};
+  const std::string library = name_of(input.path);
+  if (const bool new_abi = contains(other, "cxx11"); new_abi != contains(symbol.name, "cxx11")) {
+    const std::string flag = formatted("-D_GLIBCXX_USE_CXX11_ABI={}", new_abi ? 1 : 0);
+    CommandEdit edit(*undefined.build);
+    edit.rewrite(
+        [](const Argument& each) { return contains(each.value, "_GLIBCXX_USE_CXX11_ABI") ? Strings() : each.words; });
+    finding.title = formatted("`{}` is built for the {} C++ string ABI, and its user for the other", library,
+                              new_abi ? "new" : "old");
+    finding.proposals = {edit.append({flag}).propose("compile with " + flag),
+                         {formatted("compile everything that uses {} with {}", library, flag)}};
+  } else if (other.starts_with("_Z") != symbol.name.starts_with("_Z")) {
+    finding.title = formatted("`{}` defines `{}` as {}, and it is called as {}", library, function_of(other),
+                              other.starts_with("_Z") ? "C++" : "C", other.starts_with("_Z") ? "C" : "C++");
+    finding.proposals = {{"declare it `extern \"C\"` in the C++ code"}};
+  } else {
+    finding.title = formatted("`{}` defines `{}` with other parameters", library, function_of(other));
+    finding.proposals = {{formatted("compile against the headers that belong to {}", input.path)}};
+  }
+  return finding;
+}
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const auto* undefined = symptom.as<UndefinedSymbols>();
+  if (!undefined || undefined->symbols.empty() || !undefined->missing_needs.empty()) return;
+  const Build& build = *undefined->build;
+  const LinkSymbol& symbol = undefined->symbols.front();
+  const std::string function = function_of(symbol.name);
+  const Strings parts = words(function, ":~");
+  if (parts.empty() || !symbol.version.empty() || unused_definer(facts, *undefined)) return;
+  for (const LinkInput& input : build.inputs) {
+    const Image* image = facts.files().open(input.path).image;
+    for (const std::string_view other : image ? offered_symbols(*image) : std::vector<std::string_view>()) {
+      if (other == symbol.name || !contains(other, parts.back()) || function_of(other) != function) continue;
+      if (outside_definer(facts, *undefined)) return;
+      out.add(finding_for(*undefined, input, other));
+      return;
+    }
+  }
+}
+
+extern const Rule rule{"link-name-mismatch", Family::abi_mismatch, Rank::specific, docs, check};
+
+}  // namespace ldcuda::rules::link_name_mismatch

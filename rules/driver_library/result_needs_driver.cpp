@@ -1,0 +1,20 @@
+#include "rules/support/link_rule.h"
+
+namespace ldcuda::rules::result_needs_driver {
+
+constexpr std::string_view docs = R"(The result needs NVIDIA's driver, and this machine has none.
+
+That is usual on a build machine, so it is only a note. The result will start only where the driver is installed.)";
+
+static void check(const Facts&, const Symptom& symptom, Findings& out) {
+  const auto* lack = symptom.as<ResultLacksLibrary>();
+  if (!lack || !is_driver_library(lack->name) || !lack->taken.empty()) return;
+  out.add({.title = formatted("{} needs `{}`, and so runs only where NVIDIA's driver is installed",
+                              result_name(*lack->build), lack->name),
+           .cause = "driver",
+           .subject = "`" + lack->name + "`"});
+}
+
+extern const Rule rule{"result-needs-driver", Family::driver_library, Rank::exact, docs, check};
+
+}  // namespace ldcuda::rules::result_needs_driver

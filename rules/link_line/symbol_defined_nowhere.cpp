@@ -1,0 +1,37 @@
+#include "rules/support/link_rule.h"
+
+namespace ldcuda::rules::symbol_defined_nowhere {
+
+constexpr std::string_view docs = R"(A symbol is used, and ldcuda knows of no file that defines it.
+
+Often a source file is missing from the command. Otherwise the function is declared and never defined, is `static`
+or hidden in its library, or is a template or `inline` function whose body is not in the header.)";
+
+static void check(const Facts&, const Symptom& symptom, Findings& out) {
+  const auto* undefined = symptom.as<UndefinedSymbols>();
+  if (!undefined || undefined->symbols.empty()) return;
+  const Build& build = *undefined->build;
+  if (undefined->symbols.front().name == "main") {
+    CommandEdit edit(build);
+    Proposals proposals{{"add the file that has `main`; or pass -c to only compile, or -shared for a library"}};
+    if (contains(name_of(build.output), ".so"))
+      proposals = Proposals{edit.append({"-shared"}).propose("add -shared")} + proposals;
+    out.add(
+        {.title = "the command links a program, and nothing in it defines `main`", .proposals = std::move(proposals)});
+    return;
+  }
+  Proposals proposals{{undefined->in_shared_library
+                           ? formatted("add the library that {} was built against", name_of(undefined->referrer))
+                           : "add the source, object or library that defines it, after the file that uses it"}};
+  out.add(
+      {.title = undefined->summary(),
+       .evidence = {who_needs(*undefined),
+                    build.is_here ? "no library or object near the command, or in the usual places, defines it" : ""},
+       .proposals = std::move(proposals),
+       .cause = "undefined",
+       .subject = undefined->symbols.front().shown()});
+}
+
+extern const Rule rule{"symbol-defined-nowhere", Family::link_line, Rank::fallback, docs, check};
+
+}  // namespace ldcuda::rules::symbol_defined_nowhere

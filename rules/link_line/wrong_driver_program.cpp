@@ -1,0 +1,56 @@
+#include "rules/support/link_rule.h"
+
+namespace ldcuda::rules::wrong_driver_program {
+
+constexpr std::string_view docs = R"(C++ or Fortran code is linked by the driver for C.
+
+`gcc` and `clang` compile every language, but only `g++`, `clang++` and `gfortran` add that language's run-time
+library to a link.)";
+
+static std::string cxx_driver_for(const std::string& program) {
+  constexpr std::pair<std::string_view, std::string_view> pairs[] = {
+      {"mpicc", "mpicxx"}, {"gcc", "g++"}, {"clang", "clang++"}, {"cc", "c++"}};
+  for (const auto& [c, cxx] : pairs)
+    if (contains(name_of(program), c)) return std::string(program).replace(program.rfind(c), c.size(), cxx);
+  return {};
+}
+
+static void check(const Facts&, const Symptom& symptom, Findings& out) {
+  const auto* undefined = symptom.as<UndefinedSymbols>();
+  if (!undefined || undefined->in_shared_library) return;
+  const Build& build = *undefined->build;
+  CommandEdit edit(build);
+  const std::string program = edit.command().program;
+  for (const LinkSymbol& symbol : undefined->symbols) {
+    const std::string library(usual_library_of(symbol.name));
+    const auto is_linked = [&](const LinkInput& input) {
+      return is_listed(library + " c++", link_name_of(input.path));
+    };
+    if (!is_listed("stdc++ gfortran", library) || std::ranges::any_of(build.inputs, is_linked)) continue;
+    const bool cxx = library == "stdc++";
+    if (cxx && (contains(name_of(program), "++") || contains(name_of(program), "cxx") || build.driver == Driver::nvcc))
+      continue;
+    // Without the command, a name in std:: may as well be one that this libstdc++ is too old for.
+    if (program.empty() && cxx &&
+        !is_listed("__gxx_personality_v0 __cxa_* _Zn* _Zd* std::cout std::ios_base::Init*", symbol.name) &&
+        !symbol.name.starts_with("operator "))
+      continue;
+    const std::string other = cxx ? cxx_driver_for(program) : "";
+    Proposals proposals;
+    if (!other.empty())
+      proposals.push_back(CommandEdit(edit).use_program(other).propose("link with " + name_of(other)));
+    proposals.push_back(
+        edit.append({"-l" + library})
+            .propose(program.empty() && cxx ? "link with g++ or clang++, or add -lstdc++" : "add -l" + library));
+    out.add({.title = formatted("{} code is linked by {}, which leaves out lib{}", cxx ? "C++" : "Fortran",
+                                program.empty() ? "a C compiler" : "`" + name_of(program) + "`", library),
+             .evidence = {who_needs(*undefined, &symbol)},
+             .proposals = std::move(proposals),
+             .cause = library});
+    return;
+  }
+}
+
+extern const Rule rule{"wrong-driver-program", Family::link_line, Rank::exact, docs, check};
+
+}  // namespace ldcuda::rules::wrong_driver_program

@@ -1,0 +1,44 @@
+#include "rules/support/link_rule.h"
+
+namespace ldcuda::rules::link_library_not_installed {
+
+constexpr std::string_view docs = R"(A library that the link, or its result, needs was not found anywhere.
+
+ldcuda looked in the link's folders, around its inputs, in the folders that variables name, in Python and conda
+environments, and under `/usr/local` and `/opt`. It does not search the whole disk.)";
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const auto* failure = symptom.as<BuildSymptom>();
+  if (!failure) return;
+  const Build& build = *failure->build;
+  std::string name, file;
+  Strings evidence;
+  if (const auto* missing = symptom.as<LinkLibraryMissing>()) {
+    name = "-l" + missing->name;
+    file = file_names_for(missing->name, missing->static_only).front();
+    evidence = {formatted("{} stands for {}", name, join(file_names_for(missing->name, missing->static_only), " or ")),
+                where_linker_looked(build)};
+  } else if (const auto* lack = symptom.as<ResultLacksLibrary>()) {
+    name = file = lack->name;
+    evidence = {
+        formatted("the link passes, but {} needs it to load", lack->needer.empty() ? result_name(build) : lack->needer),
+        lack->linked.empty() ? "" : formatted("the link takes {}, which is only a stub", lack->linked)};
+  } else if (const auto* undefined = symptom.as<UndefinedSymbols>(); undefined && !undefined->missing_needs.empty()) {
+    name = file = undefined->missing_needs.front();
+    evidence = {undefined->referrer + " depends on it", who_needs(*undefined)};
+  } else {
+    return;
+  }
+  if (build.is_here)
+    evidence.push_back(formatted("it is in none of {} likely folders", folders_near(facts, build).size()));
+  out.add({.title = formatted("`{}` is {}", name, build.is_here ? "not installed" : "not found"),
+           .evidence = std::move(evidence),
+           .proposals = name == file ? Proposals{{formatted("install the package that has {}", file)}}
+                                     : ways_to_install_for_build(facts, build, file),
+           .cause = "not installed",
+           .subject = "`" + name + "`"});
+}
+
+extern const Rule rule{"link-library-not-installed", Family::not_installed, Rank::fallback, docs, check};
+
+}  // namespace ldcuda::rules::link_library_not_installed

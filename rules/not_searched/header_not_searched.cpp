@@ -1,0 +1,67 @@
+#include "rules/support/link_rule.h"
+
+namespace ldcuda::rules::header_not_searched {
+
+constexpr std::string_view docs = R"(A header is in a folder that the compiler does not search.
+
+nvcc adds its toolkit's `include` folder by itself, and gcc and clang do not. No compiler reads `CUDA_HOME`. cuDNN,
+NCCL and Python keep their headers in folders of their own.)";
+
+static Strings folders_with(const Facts& facts, const Build& build, const std::string& header) {
+  Strings found, seen;
+  const auto consider = [&](const std::string& folder) {
+    const std::string path = join_path(folder, header);
+    if (facts.files().status(path).is_file() && add_unique(seen, facts.files().real_path(path)))
+      found.push_back(folder);
+  };
+  // An install's headers lie beside its libraries.
+  Strings tops;
+  for (const NearbyFile& place : folders_near(facts, build)) {
+    consider(place.path);
+    add_unique(tops, join_path(place.path, "include"));
+    if (name_of(place.path).starts_with("lib")) add_unique(tops, join_path(place.folder(), "include"));
+  }
+  for (const CudaInstall& install : cuda_inventory(facts).installs)
+    if (!install.include_folder.empty()) add_unique(tops, install.include_folder);
+  // A system's own headers would break a build for another sysroot or processor.
+  for (const std::string& top : tops)
+    if (!is_system_path(top)) consider(top);
+  for (const std::string& top : tops)
+    for (const FolderEntry& below : facts.files().list(top).entries)
+      if (below.kind == NodeKind::folder &&
+          (!is_system_path(top) || is_listed("python* eigen* hdf5* cuda* nccl*", below.name)))
+        consider(join_path(top, below.name));
+  return found;
+}
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const auto* missing = symptom.as<HeaderMissing>();
+  if (!missing) return;
+  const Build& build = *missing->build;
+  if (!build.is_here) {
+    if (!is_listed("cu* nv* thrust/* cub/* crt/*", missing->header)) return;
+    out.add({.title = formatted("`{}` is in no folder that the compiler searches", missing->header),
+             .evidence = {"only nvcc adds CUDA's include folder by itself, and no compiler reads CUDA_HOME"},
+             .proposals = {{"find the header, and add its folder with -I; if there is none, install it",
+                            {},
+                            formatted("find / -name {} 2>/dev/null", shell_word(name_of(missing->header)))}}});
+    return;
+  }
+  const Strings folders = folders_with(facts, build, missing->header);
+  if (folders.empty()) return;
+  Proposals proposals;
+  for (const std::string& folder : folders)
+    if (proposals.size() < 3)
+      proposals.push_back(CommandEdit(build).append({"-I" + folder}).propose("add " + shell_word("-I" + folder)));
+  out.add(
+      {.title = formatted("`{}` is in {}, where the compiler does not look", missing->header, folders.front()),
+       .evidence = {missing->includer.empty() ? "" : "included by " + missing->includer,
+                    folders.size() > 1 ? "it is also in " + listing(Strings(folders.begin() + 1, folders.end())) : ""},
+       .proposals = std::move(proposals),
+       .cause = folders.front(),
+       .subject = "`" + missing->header + "`"});
+}
+
+extern const Rule rule{"header-not-searched", Family::not_searched, Rank::specific, docs, check};
+
+}  // namespace ldcuda::rules::header_not_searched

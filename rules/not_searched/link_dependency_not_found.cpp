@@ -1,0 +1,39 @@
+#include "rules/support/link_rule.h"
+
+namespace ldcuda::rules::link_dependency_not_found {
+
+constexpr std::string_view docs = R"(GNU ld does not find a library that one of its inputs depends on.
+
+To check a shared library's symbols, GNU ld opens its dependencies. It looks in `-rpath-link`, `-rpath`,
+`LD_LIBRARY_PATH`, the library's own run path and `ld.so.conf`, but never in the `-L` folders. With a sysroot, as a
+conda compiler has, absolute run paths and `ld.so.conf` are taken inside that sysroot.)";
+
+static void check(const Facts& facts, const Symptom& symptom, Findings& out) {
+  const auto* undefined = symptom.as<UndefinedSymbols>();
+  if (!undefined || undefined->missing_needs.empty()) return;
+  const Build& build = *undefined->build;
+  const std::string& name = undefined->missing_needs.front();
+  const NearbyFiles copies = loadable_near(facts, build, name);
+  if (build.is_here && copies.empty()) return;
+  const CommandEdit edit(build);
+  Proposals proposals;
+  for (const NearbyFile& copy : copies) {
+    const Strings words = edit.for_linker({"-rpath-link", copy.folder()});
+    if (proposals.size() < 3)
+      proposals.push_back(CommandEdit(edit).append(words).propose("add " + shell_command(words)));
+  }
+  if (copies.empty()) proposals.push_back({formatted("add -Wl,-rpath-link,FOLDER for the folder that holds {}", name)});
+  out.add(
+      {.title =
+           formatted("the link editor does not find `{}`, which `{}` depends on", name, name_of(undefined->referrer)),
+       .evidence = {who_needs(*undefined), copies.empty() ? "" : copies.front().shown() + " would serve",
+                    "GNU ld seeks a library's dependencies along -rpath-link and -rpath, never along -L",
+                    build.sysroot.empty() ? "" : "it takes absolute run paths inside its sysroot, " + build.sysroot},
+       .proposals = std::move(proposals),
+       .cause = copies.empty() ? name : copies.front().folder(),
+       .subject = "`" + name + "`"});
+}
+
+extern const Rule rule{"link-dependency-not-found", Family::not_searched, Rank::specific, docs, check};
+
+}  // namespace ldcuda::rules::link_dependency_not_found

@@ -1,0 +1,153 @@
+#include "src/link/build_check.h"
+
+#include <ldcuda/path.h>
+#include <ldcuda/refusal.h>
+
+#include <algorithm>
+
+#include "src/link/driver.h"
+#include "src/link/installs.h"
+#include "src/link/messages.h"
+#include "src/link/untrusted.h"
+
+namespace ldcuda {
+namespace {
+
+using Role = Argument::Role;
+
+Machine with_launcher_variables(Machine machine, const Command& command) {
+  for (const std::string& word : command.launcher)
+    if (const std::size_t equals = word.find('='); equals != std::string::npos)
+      machine.env.set(word.substr(0, equals), word.substr(equals + 1));
+  return machine;
+}
+
+// Empty for an nvcc that is not there, which is a cause of its own.
+std::string locate_driver(const Machine& machine, const Command& command) {
+  if (command.driver == Driver::unknown)
+    throw Refusal(
+        formatted("`{}` is no compiler or link editor that ldcuda knows: give a command of gcc, clang, nvcc "
+                  "or ld, or use `ldcuda run` for a whole build",
+                  command.program));
+  const bool by_path = contains(command.program, "/");
+  const std::string path = by_path ? machine.absolute(command.program) : machine.which(command.program).value_or("");
+  const Node node = path.empty() ? Node() : machine.files->status(path);
+  if (node.is_file() && machine.user.may(node, 1)) return path;
+  if (command.driver == Driver::nvcc) return {};
+  throw Refusal(formatted("{} {}", command.program,
+                          !by_path        ? "is not on PATH"
+                          : node.exists() ? "may not be executed"
+                                          : describe(node.access)));
+}
+
+// Compiles each source, and puts its object in its place.
+Symptoms compile_sources(DriverRun& run, LinkJob& job, Gaps& gaps) {
+  const bool nvcc = run.command.driver == Driver::nvcc;
+  // nvcc's -x holds for every input.
+  const Argument* language = nvcc ? run.command.find("-x") : nullptr;
+  std::vector<Argument> linked;
+  for (const Argument& argument : run.command.arguments) {
+    if (argument.role == Role::language && !nvcc) language = &argument;
+    if (argument.role == Role::language) continue;
+    linked.push_back(argument);
+    if (argument.role != Role::source) continue;
+
+    std::string source = argument.value, object;
+    if (source == "-" || run.machine.files->status(run.machine.absolute(source)).access == Access::missing) {
+      add_gap(gaps, source == "-" ? Gap{"standard input", "is not read, so symbols are not checked"}
+                                  : Gap{source, "does not exist yet, so symbols are not checked"});
+      source = run.tools.file_with(name_of(source), "extern int empty;\n");
+      job.incomplete = true;
+    }
+    if (Symptoms failure = compile(run, source, language, object); !failure.empty()) return failure;
+    job.sources[object] = argument.value;
+    linked.back() = {Role::input, {object}, "", object};
+  }
+  // clang warns of compile options in a link, and -Werror may be among them.
+  if (run.command.driver == Driver::clang && !job.sources.empty()) linked.push_back({.words = {"-Qunused-arguments"}});
+  run.command.arguments = std::move(linked);
+  return {};
+}
+
+Strings named_by(const Command& command) {
+  Strings named;
+  for (const Argument& argument : command.arguments) {
+    if (argument.role == Role::input) named.push_back(argument.value);
+    if (argument.role == Role::link_flag)
+      for (const std::string& word : argument.words)
+        for (std::string& piece : words(word, ",")) named.push_back(std::move(piece));
+    if (argument.role == Role::library)
+      for (const std::string& name : words(argument.value, ",")) named.push_back("-l" + name);
+  }
+  return named;
+}
+
+Observation check_link(DriverRun& run, LinkJob& job) {
+  job.named = named_by(run.command);
+  if (Symptoms failure = ask_for_link_line(run, job); !failure.empty()) return {.symptoms = std::move(failure)};
+  job.try_link = [&](std::string& output) -> const ChildResult& {
+    std::vector<Argument> arguments = run.command.arguments;
+    if (run.build->linker != Linker::ld64)
+      arguments.push_back({.words = run.command.driver == Driver::linker ? Strings{"--no-demangle"}
+                                                                         : Strings{"-Xlinker", "--no-demangle"}});
+    return run_aside(run, arguments, "output", output);
+  };
+  if (run.build->linker == Linker::ld64) throw Refusal("the command links for macOS, which `check` has no model of");
+  return check_elf_link(job);
+}
+
+// nvcc's -dlink and -lib take objects and stop short of a link.
+Observation check_without_link(DriverRun& run, const LinkJob& job) {
+  run.build->product = Product::object;
+  Strings sources;
+  for (const auto& [object, source] : job.sources) sources.push_back(source);
+  if (!run.command.find("-dlink") && !run.command.find("-lib") && !sources.empty())
+    return {.summary = job.incomplete ? "the compiler takes these options" : listing(sources) + " will compile"};
+  Observation seen{.summary = "the command will work"};
+  for (const Argument& input : run.command.arguments)
+    if (input.role == Role::input && !run.machine.files->status(run.machine.absolute(input.value)).exists())
+      add_gap(seen.gaps, {input.value, "does not exist yet", true});
+  if (!seen.gaps.empty()) return seen;
+  std::string output;
+  if (const ChildResult& result = run_aside(run, run.command.arguments, "output.o", output); !result.succeeded())
+    seen.symptoms = symptoms_of_run(result, name_of(run.command.program), run.build);
+  return seen;
+}
+
+}  // namespace
+
+Observation BuildCheck::observe(const Machine& machine, const Strings& command, std::shared_ptr<const Build>& known) {
+  if (command.empty()) throw Refusal("there is no command to check");
+  if (!machine.root.empty()) throw Refusal("a command can be checked only on the machine where its compiler is");
+  const auto build = std::make_shared<Build>(Build{.is_here = true, .command = command});
+  known = build;
+  build->expanded = is_build_command(command) ? expand_response_files(machine, command) : command;
+  Command parsed = parse_command(build->expanded);
+  if (!trusted_) refuse_unless_harmless(machine, parsed);
+  const Machine inside = with_launcher_variables(machine, parsed);
+  build->driver = parsed.driver;
+  build->driver_path = locate_driver(inside, parsed);
+
+  Observation seen;
+  if (build->driver_path.empty()) {
+    add_build_symptom<ToolMissing>(seen.symptoms, build).tool = parsed.program;
+    return seen;
+  }
+  if (!parsed.has(Role::source) && !parsed.has(Role::input) && !parsed.has(Role::library) &&
+      !parsed.has(Role::link_flag))
+    throw Refusal(formatted("the command gives {} nothing to compile or link", name_of(parsed.program)));
+  parsed.program = build->driver_path;
+  DriverRun run{inside, tools_, build, std::move(parsed)};
+  if (build->driver == Driver::nvcc) ask_nvcc(run);
+
+  LinkJob job{inside, tools_, judge_, build};
+  Gaps gaps;
+  seen.symptoms = compile_sources(run, job, gaps);
+  if (seen.symptoms.empty()) seen = run.command.has(Role::stage) ? check_without_link(run, job) : check_link(run, job);
+  list_architectures(run, seen.symptoms);
+  add_mixed_installs(inside, build, seen.symptoms);
+  for (Gap& gap : gaps) add_gap(seen.gaps, std::move(gap));
+  return seen;
+}
+
+}  // namespace ldcuda

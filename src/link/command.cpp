@@ -1,0 +1,277 @@
+// Only as much of each driver's options as it takes to tell inputs from values, and the compile from the link.
+// What they mean is left to the driver itself.
+#include "src/link/command.h"
+
+#include <ldcuda/path.h>
+#include <ldcuda/refusal.h>
+
+#include <algorithm>
+
+#include "formats/response_file.h"
+#include "src/link/link_line.h"
+#include "src/link/word_list.h"
+
+namespace ldcuda {
+namespace {
+
+using Role = Argument::Role;
+
+struct Grammar {
+  std::string_view with_value, link_only, stages, side_effects;
+};
+
+constexpr Grammar gcc_grammar{
+    .with_value =
+        "-o -x -I -L -l -D -U -B -T -u -z -e -F -J -include -imacros -isystem -iquote -idirafter -iprefix -iwithprefix "
+        "-iwithprefixbefore -isysroot -imultilib -iframework -include-pch -MF -MT -MQ -MJ -Xlinker -Xassembler "
+        "-Xpreprocessor -Xclang -Xarch_* -Xcuda-* -mllvm -target -arch -specs --sysroot --param -aux-info -dumpbase "
+        "-dumpbase-ext -dumpdir -wrapper -gcc-toolchain --config --serialize-diagnostics --output -framework "
+        "-weak_framework -install_name -rpath -current_version -compatibility_version -undefined -bundle_loader "
+        "-exported_symbols_list -force_load",
+    .link_only =
+        "-Wl,* -Xlinker -shared -shared-lib* -static -static-* -pie -no-pie -nopie -rdynamic -fuse-ld "
+        "--ld-path -T -u -z -e -s -r -nostartfiles -nodefaultlibs -nostdlib -nostdlib++ -framework "
+        "-weak_framework -install_name -rpath -current_version -compatibility_version -undefined -bundle "
+        "-bundle_loader -dynamiclib -exported_symbols_list -force_load",
+    .stages = "-c -S -E -M -MM -fsyntax-only",
+    .side_effects =
+        "-MD -MMD -MP -MF -MT -MQ -MJ -Wp,-M* -Wa,-a* -save-temps --save-temps -save-stats -fdump-* "
+        "-fopt-info* -ftime-trace -aux-info -dumpbase -dumpbase-ext -dumpdir --serialize-diagnostics "
+        "-foptimization-record-file -fdeps-* -fprofile-note -time -v -###"};
+
+constexpr Grammar nvcc_grammar{
+    .with_value =
+        "-o -x -I -L -l -D -U -O -m -t -e -include -isystem -ccbin -Xcompiler -Xlinker -Xptxas -Xnvlink -Xarchive "
+        "-Xfatbin -Xcudafe -Xcicc -gencode -arch -code -cudart -cudadevrt -rdc -std -odir -keep-dir -MF -MT -optf "
+        "-maxrregcount -default-stream -ftz -prec-div -prec-sqrt -fmad -Werror -diag-suppress -diag-error -diag-warn "
+        "-target-dir -ldir -time -split-compile -dopt -run-args -compress-mode -arbin -ftemplate-depth -threads "
+        "-ptxas-options -nvlink-options -define-macro -undefine-macro -pre-include -system-include -optimize "
+        "-machine -static-global-template-stub -device-entity-has-hidden-visibility",
+    .link_only = "-Wl,* -Xlinker -Xnvlink -shared -cudart -cudadevrt -rdynamic -no-device-link -nodlink",
+    .stages = "-c -dc -dw -E -M -MM -ptx -cubin -fatbin -cuda -optix-ir -ltoir -dlink -lib",
+    .side_effects =
+        "-MD -MMD -MP -MF -MT -keep -keep-dir -save-temps -odir -run -run-args -time -clean -dryrun -v "
+        "-clean-targets -verbose"};
+
+// nvcc has a long name for each option.
+constexpr std::pair<std::string_view, std::string_view> nvcc_names[] = {
+    {"-output-file", "-o"},
+    {"-include-path", "-I"},
+    {"-library-path", "-L"},
+    {"-library", "-l"},
+    {"-compiler-bindir", "-ccbin"},
+    {"-compiler-options", "-Xcompiler"},
+    {"-linker-options", "-Xlinker"},
+    {"-generate-code", "-gencode"},
+    {"-gpu-architecture", "-arch"},
+    {"-gpu-code", "-code"},
+    {"-relocatable-device-code", "-rdc"},
+    {"-output-directory", "-odir"},
+    {"-options-file", "-optf"},
+    {"-compile", "-c"},
+    {"-device-c", "-dc"},
+    {"-device-w", "-dw"},
+    {"-device-link", "-dlink"},
+    {"-preprocess", "-E"},
+    {"-generate-dependencies", "-M"},
+    {"-generate-dependencies-with-compile", "-MD"},
+    {"-generate-nonsystem-dependencies-with-compile", "-MMD"},
+    {"-dependency-output", "-MF"},
+    {"-dependency-target-name", "-MT"},
+};
+
+Driver driver_named(const std::string& program) {
+  const std::string name = name_of(program);
+  // Prefixes name a target, and suffixes a release or a flavour: x86_64-linux-gnu-g++-12, ld.gold, mpicxx.mpich.
+  for (const std::string& part : words(name, "-.")) {
+    if (is_listed("ar nm ranlib format tidy cpp config", part)) return Driver::unknown;
+  }
+  const Strings parts = words(name, "-.");
+  const auto is_one_of = [&](std::string_view list) {
+    return std::ranges::any_of(parts, [&](const std::string& part) { return is_listed(list, part); });
+  };
+  if (is_one_of("nvcc")) return Driver::nvcc;
+  if (is_one_of("ld ld64 lld mold gold")) return Driver::linker;
+  if (is_one_of("clang clang++ icx icpx amdclang amdclang++ flang")) return Driver::clang;
+  return is_one_of(
+             "gcc g++ cc c++ CC gfortran c89 c99 mpicc mpicxx mpic++ mpiCC mpifort mpif90 mpif77 mpigcc mpigxx "
+             "h5cc h5c++ h5pcc oshcc")
+             ? Driver::gcc
+             : Driver::unknown;
+}
+
+// How many words stand in front of the compiler.
+std::size_t launcher_length(const Strings& words) {
+  std::size_t at = 0;
+  while (at + 1 < words.size()) {
+    const bool assignment = at > 0 && contains(words[at], "=") && !words[at].starts_with('-');
+    if (!assignment && (!is_listed("ccache sccache distcc icecc buildcache env time nice", name_of(words[at])) ||
+                        words[at + 1].starts_with('-')))
+      break;
+    ++at;
+  }
+  return at;
+}
+
+bool is_source(std::string_view path) {
+  const std::size_t dot = path.rfind('.');
+  return dot != std::string_view::npos &&
+         is_listed("c cc cp cpp cxx c++ C CPP cu i ii s S sx m mm f F f90 F90 f95 f03 f08 for ptx",
+                   path.substr(dot + 1));
+}
+
+// Finds an option's name, and the value that is joined to it.
+Argument split_option(const std::string& word, Driver driver) {
+  const bool nvcc = driver == Driver::nvcc;
+  const std::size_t equals = word.find('=');
+  std::string name = word.substr(nvcc && word.starts_with("--") ? 1 : 0, std::string::npos);
+  name = name.substr(0, name.find('='));
+  if (nvcc)
+    for (const auto& [long_name, short_name] : nvcc_names)
+      if (name == long_name) name = short_name;
+  const bool own_name = nvcc ? word.starts_with("--") || name.size() == 2 ||
+                                   is_listed(
+                                       "-lib -link -lineinfo -lto -ltoir -ldir -odir -optf -optix-ir -opt-info "
+                                       "-objtemp",
+                                       name)
+                             : word.starts_with("-objc");
+  if (!own_name && word.size() > 2 && contains("lLIDUoxB", word.substr(1, 1)))
+    return {.words = {word}, .name = word.substr(0, 2), .value = word.substr(2)};
+  return {.words = {word}, .name = name, .value = equals == std::string::npos ? "" : word.substr(equals + 1)};
+}
+
+Role role_of(const Argument& option, const Grammar& grammar) {
+  if (option.name == "-o" || option.name == "--output") return Role::output;
+  if (option.name == "-l") return Role::library;
+  if (option.name == "-L") return Role::folder;
+  if (option.name == "-x") return Role::language;
+  if (is_listed(grammar.stages, option.name)) return Role::stage;
+  if (is_listed(grammar.side_effects, option.name)) return Role::side_effect;
+  return is_listed(grammar.link_only, option.name) ? Role::link_flag : Role::flag;
+}
+
+void parse_for_linker(Command& command, const Strings& words) {
+  for (std::size_t at = 0; at < words.size();) {
+    const LinkerOption option = read_linker_option(words, at);
+    const auto first = words.begin() + static_cast<std::ptrdiff_t>(at);
+    at += option.length;
+    command.arguments.push_back({option.name.empty()  ? Role::input
+                                 : option.name == "l" ? Role::library
+                                 : option.name == "L" ? Role::folder
+                                 : option.name == "o" ? Role::output
+                                                      : Role::link_flag,
+                                 Strings(first, first + static_cast<std::ptrdiff_t>(option.length)),
+                                 option.name.empty() ? "" : "-" + option.name, option.value});
+  }
+}
+
+void parse_for_compiler(Command& command, const Strings& words) {
+  const Grammar& grammar = command.driver == Driver::nvcc ? nvcc_grammar : gcc_grammar;
+  bool language_is_set = false;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string& word = words[at];
+    if (word.starts_with('@')) {
+      command.arguments.push_back({.words = {word}, .name = "@", .value = word.substr(1)});
+    } else if (word.size() < 2 || word.front() != '-') {
+      command.arguments.push_back({language_is_set || is_source(word) ? Role::source : Role::input, {word}, "", word});
+    } else {
+      Argument option = split_option(word, command.driver);
+      if (option.value.empty() && !contains(word, "=") && at + 1 < words.size() &&
+          is_listed(grammar.with_value, option.name))
+        option.words.push_back(option.value = words[++at]);
+      option.role = role_of(option, grammar);
+      if (option.role == Role::language) language_is_set = option.value != "none";
+      command.arguments.push_back(std::move(option));
+    }
+  }
+}
+
+class ResponseFiles {
+public:
+  ResponseFiles(const Machine& machine, Driver driver) : machine_(machine), driver_(driver) {}
+
+  Strings expand(const Strings& words) {
+    Strings all;
+    const auto append = [&](const Strings& more) { all.insert(all.end(), more.begin(), more.end()); };
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      const std::string& word = words[at];
+      if (driver_ == Driver::nvcc) {
+        // nvcc itself rejects @FILE.
+        const Argument option = word.starts_with('-') ? split_option(word, driver_) : Argument();
+        if (option.name != "-optf" || (option.value.empty() && at + 1 == words.size())) {
+          all.push_back(word);
+          continue;
+        }
+        for (const std::string& file : ldcuda::words(option.value.empty() ? words[++at] : option.value, ","))
+          append(read(file));
+      } else if (word.starts_with("-Wl,@") && !contains(word.substr(5), ",")) {
+        for (const std::string& each : read(word.substr(5))) append({"-Xlinker", each});
+      } else if (word.starts_with('@') && !is_listed("@rpath* @loader_path* @executable_path*", word) &&
+                 (at == 0 || words[at - 1] != "-Xlinker")) {
+        append(read(word.substr(1)));
+      } else {
+        all.push_back(word);
+      }
+    }
+    return all;
+  }
+
+private:
+  Strings read(const std::string& file) {
+    constexpr int most_files = 2000;
+    const std::string path = machine_.absolute(file);
+    const std::optional<std::string> text = machine_.files->text(path);
+    if (const Node node = machine_.files->status(path); !text)
+      throw Refusal(formatted("the response file {} {}", file,
+                              !node.exists()   ? std::string(describe(node.access))
+                              : node.is_file() ? "could not be read"
+                                               : formatted("is {}", describe(node.kind))));
+    if (!add_unique(open_, machine_.files->real_path(path)))
+      throw Refusal(formatted("the response file {} includes itself", file));
+    if (++files_read_ > most_files) throw Refusal(formatted("the response file {} leads to too many others", file));
+    Strings words = expand(read_response_file(*text));
+    open_.pop_back();
+    return words;
+  }
+
+  const Machine& machine_;
+  Driver driver_;
+  Strings open_;
+  int files_read_ = 0;
+};
+
+}  // namespace
+
+Strings Command::words() const {
+  Strings all = launcher;
+  all.push_back(program);
+  for (const Argument& argument : arguments) all.insert(all.end(), argument.words.begin(), argument.words.end());
+  return all;
+}
+
+bool Command::has(Argument::Role role) const { return std::ranges::count(arguments, role, &Argument::role) != 0; }
+
+const Argument* Command::find(std::string_view name) const {
+  const auto last = std::find_if(arguments.rbegin(), arguments.rend(), [&](auto& each) { return each.name == name; });
+  return last == arguments.rend() ? nullptr : &*last;
+}
+
+Command parse_command(const Strings& words) {
+  if (words.empty()) return {};
+  const auto program = words.begin() + static_cast<std::ptrdiff_t>(launcher_length(words));
+  Command command{Strings(words.begin(), program), *program, driver_named(*program)};
+  (command.driver == Driver::linker ? parse_for_linker : parse_for_compiler)(command,
+                                                                             Strings(program + 1, words.end()));
+  return command;
+}
+
+bool is_build_command(const Strings& words) {
+  return !words.empty() && driver_named(words[launcher_length(words)]) != Driver::unknown;
+}
+
+Strings expand_response_files(const Machine& machine, const Strings& words) {
+  if (words.empty()) return {};
+  return ResponseFiles(machine, driver_named(words[launcher_length(words)])).expand(words);
+}
+
+}  // namespace ldcuda

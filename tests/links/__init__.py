@@ -1,0 +1,1 @@
+"""Random link lines, held against the real link editors."""
