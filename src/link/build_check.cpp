@@ -7,6 +7,7 @@
 
 #include "src/link/driver.h"
 #include "src/link/installs.h"
+#include "src/link/ld64_link.h"
 #include "src/link/messages.h"
 #include "src/link/untrusted.h"
 
@@ -92,7 +93,7 @@ Observation check_link(DriverRun& run, LinkJob& job) {
                                                                          : Strings{"-Xlinker", "--no-demangle"}});
     return run_aside(run, arguments, "output", output);
   };
-  if (run.build->linker == Linker::ld64) throw Refusal("the command links for macOS, which `check` has no model of");
+  if (run.build->linker == Linker::ld64) return check_ld64_link(job);
   return check_elf_link(job);
 }
 
