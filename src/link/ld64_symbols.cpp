@@ -91,9 +91,7 @@ private:
 
   bool is_excused(const std::string& name) const {
     const Ld64Line& line = link_.line;
-    if (is_listed(made_by_ld64, name) || has(line.may_be_undefined, name)) return true;
-    if (line.allows_undefined && (line.type != Slice::Type::program || name != line.entry))
-      return true;
+    if (line.allows_undefined || is_listed(made_by_ld64, name) || has(line.may_be_undefined, name)) return true;
     const Image* host = line.bundle_loader.empty()
                             ? nullptr
                             : link_.machine().files->open(link_.machine().absolute(line.bundle_loader)).image;
