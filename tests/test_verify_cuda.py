@@ -161,11 +161,12 @@ def test_no_gpu_skips_an_engine_that_is_linked_against_the_driver(stand_in):
     assert len(with_severity(report, "error")) == 1, titles(report)
 
 
-def test_a_cudnn_off_the_path_gets_a_fix_that_was_tried(stand_in):
-    (stand_in / "cudnn").rename(stand_in / "lib")
-    env = library_path(stand_in / "driver", stand_in / "cuda") | {"CUDNN_PATH": str(stand_in)}
-    report = verify_without_cache(stand_in, env)
-    assert str(stand_in / "lib") in proven_fixes(report["findings"][0])[0]["shell"]
+def test_a_cudnn_off_the_path_gets_a_fix_that_was_tried(folder):
+    build_stand_in(folder, 8907)  # A rule could prefer this machine's own cuDNN 9.
+    (folder / "cudnn").rename(folder / "lib")
+    env = library_path(folder / "driver", folder / "cuda") | {"CUDNN_PATH": str(folder)}
+    report = verify_without_cache(folder, env)
+    assert str(folder / "lib") in proven_fixes(report["findings"][0])[0]["shell"]
     assert outcomes(report, "fix") == ["passed"]
     assert "ran a convolution" in checks_of(report, "fix")[0]["detail"]
 
