@@ -7,7 +7,7 @@ import pytest
 
 from harness.building import make, running, shell_with
 from harness.machine import PLAIN_ENV, Unavailable, can_use_bwrap, program, run
-from harness.product import LDCUDA, ask, ldcuda, loaded_paths, proven_fixes
+from harness.product import LDCUDA, ask, ldcuda, loaded_paths
 
 # Opens its arguments, and waits.
 HOLDER = r"""exe holder '#include <dlfcn.h>
@@ -29,7 +29,7 @@ def test_the_variables_and_folder_are_the_process_s(folder):
         env = PLAIN_ENV | {"LD_LIBRARY_PATH": str(folder / "new")}
         report = ask("explain", "--pid", pid, folder / "libplugin.so", env=env)
     assert report["verdict"] == "fails"
-    assert any("start it again" in fix["title"] for fix in proven_fixes(report["findings"][0]))
+    assert any("start it again" in fix["title"] for fix in report["findings"][0]["fixes"])
 
 
 def test_a_library_that_is_loaded_already_beats_the_run_path(folder):

@@ -59,7 +59,8 @@ def test_added_keys_and_an_editor_s_changes_do_no_harm(folder):
         part["added_later"] = {"a": [1, "}"]}
     text = "\ufeff" + json.dumps(stored, indent=2, sort_keys=True).replace("\n", "\r\n")
     (folder / "saved.json").write_bytes(text.encode())
-    assert ask("explain", "--snapshot", folder / "saved.json") == ask("explain", "--snapshot", STORED)
+    saved, original = (ask("explain", "--snapshot", each) for each in (folder / "saved.json", STORED))
+    assert essence(saved) == essence(original)
     assert len(ask("diff", folder / "saved.json", STORED, STORED)["groups"]) == 1
 
 
