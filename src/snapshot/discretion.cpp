@@ -178,6 +178,12 @@ Strings shell_words(const std::string& line) {
 std::string launch_in(const std::string& line) {
   if (const std::size_t banner = line.find("tools, release "); banner != std::string::npos)
     return "# tools, release " + words(line.substr(banner + 15) + " ?", ", \"'")[0];
+  // pip's second line, for an interpreter whose path a #! line cannot hold.
+  constexpr std::string_view trampoline = "'''exec' ";
+  if (line.starts_with(trampoline)) {
+    const Strings command = shell_words(line.substr(trampoline.size()));
+    return command.empty() ? "" : std::string(trampoline) + command.front();
+  }
   Strings kept;
   for (const std::string& word : shell_words(line)) {
     const bool is_path = (contains(word, "/") || contains(word, "$")) && !contains(word, "://");

@@ -14,6 +14,7 @@ struct Snapshot {
   NamedTargets targets;
   Machine machine;         // Without its files.
   bool own_shell = false;  // Its variables are those of the shell in which a fix will be pasted.
+  Strings set_by_option;   // But for these.
   Toolbox tools;
   Recording files;
 };

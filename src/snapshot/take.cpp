@@ -36,6 +36,8 @@ Snapshot take_snapshot(const Machine& host, const Machine& machine, const NamedT
   Machine& watched = snapshot.machine;
   const auto recorder = recorder_of(machine.files);
   watched.env = variables_to_record(machine);
+  for (const auto& [name, value] : watched.env.all())
+    if (machine.shell && machine.shell->get(name) != machine.env.get(name)) snapshot.set_by_option.push_back(name);
   watched.files = recorder;
   if (machine.running) {
     Running running = *machine.running;
