@@ -20,6 +20,8 @@ const Verb& doctor_verb();
 const Verb& scan_verb();
 const Verb& snapshot_verb();
 const Verb& diff_verb();
+const Verb& run_verb();
+const Verb& postmortem_verb();
 const Verb& rules_verb();
 
 namespace {
@@ -30,10 +32,19 @@ struct VerbEntry {
 };
 
 constexpr VerbEntry verbs[] = {
-    {"doctor", doctor_verb}, {"explain", explain_verb},   {"tree", tree_verb}, {"fix", fix_verb},
-    {"check", check_verb},   {"verify", verify_verb},
+    {"doctor", doctor_verb},
+    {"explain", explain_verb},
+    {"tree", tree_verb},
+    {"fix", fix_verb},
+    {"check", check_verb},
+    {"run", run_verb},
+    {"postmortem", postmortem_verb},
+    {"verify", verify_verb},
 
-    {"scan", scan_verb},     {"snapshot", snapshot_verb}, {"diff", diff_verb}, {"rules", rules_verb},
+    {"scan", scan_verb},
+    {"snapshot", snapshot_verb},
+    {"diff", diff_verb},
+    {"rules", rules_verb},
 };
 
 std::string overview() {
@@ -64,7 +75,7 @@ const Verb& verb_named(const std::string& typed) {
   throw Refusal(formatted("there is no verb `{}`; there are {}", typed, listing(names, names.size())));
 }
 
-int run_verb(Strings typed) {
+int dispatch(Strings typed) {
   if (typed.empty()) {
     std::fputs(overview().c_str(), stderr);
     return exit_unanswered;
@@ -99,7 +110,7 @@ int main(int count, char** values) {
   using namespace ldcuda;
   exit_if_a_file_shrinks(exit_unanswered);
   try {
-    const int status = run_verb(Strings(values + (count > 0 ? 1 : 0), values + count));
+    const int status = dispatch(Strings(values + (count > 0 ? 1 : 0), values + count));
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
     if (errno != EPIPE) complain(formatted("the answer could not be written: {}", std::strerror(errno)));
   } catch (const Refusal& refusal) {

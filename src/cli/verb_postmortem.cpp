@@ -1,0 +1,46 @@
+#include <ldcuda/refusal.h>
+#include <unistd.h>
+
+#include "src/cli/context.h"
+#include "src/host/input_stream.h"
+#include "src/postmortem/postmortem.h"
+
+namespace ldcuda {
+namespace {
+
+int explain_log(const Arguments& arguments) {
+  if (arguments.operands.size() > 1) throw Refusal("name one log; to read several as one, pipe them in with `cat`");
+  const Context context = context_of(arguments);
+  const std::string path = arguments.operands.empty() ? "-" : arguments.operands.front();
+  const std::string shown = path == "-" ? "standard input" : path;
+  if (path == "-" && isatty(STDIN_FILENO) != 0) complain("paste the log, and end it with Ctrl-D");
+
+  Sieve sieve;
+  read_stream(path, [&](std::string_view bytes) { sieve.feed(bytes); });
+  const Here here{context.machine, context.diagnosis_options()};
+  Report report = postmortem(sieve, arguments.has("offline") ? nullptr : &here);
+
+  const std::string& format = sieve.decoder().other_format();
+  if (contains(format, "library"))
+    throw Refusal(formatted("{} is {}, not a log; `ldcuda explain` is for those", shown, format));
+  if (!format.empty()) throw Refusal(formatted("{} is {}; give the log as text or gzip", shown, format));
+  if (const std::string& damage = sieve.decoder().damage(); !damage.empty())
+    add_gap(report.gaps,
+            {shown, formatted("{}, so only {} could be read", damage, counted(sieve.line_count(), "line")), true});
+  return print_report(context, report);
+}
+
+}  // namespace
+
+const Verb& postmortem_verb() {
+  static const Verb verb{.name = "postmortem",
+                         .operands = "[LOG|-]",
+                         .job = "Find the cause in the log of a failed build or run, and confirm it on this machine.",
+                         .options = Options{{"offline", Option::Takes::nothing, "",
+                                             "use the log alone; look at no file of this machine"}} +
+                                    machine_options() + output_options(),
+                         .run = explain_log};
+  return verb;
+}
+
+}  // namespace ldcuda

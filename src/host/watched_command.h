@@ -1,0 +1,26 @@
+// Runs the user's own command as if ldcuda were not there, and lets ldcuda read what it prints.
+#pragma once
+
+#include <ldcuda/text.h>
+
+#include <functional>
+
+namespace ldcuda {
+
+struct WatchedEnd {
+  int exit_status = 0;  // 126 or 127 if it could not be started, as in a shell.
+  int signal = 0;       // The one that killed it.
+  int start_errno = 0;
+
+  bool succeeded() const { return exit_status == 0 && signal == 0; }
+};
+
+// The command inherits all of this process: input, terminal, process group, variables, limits and signal settings.
+// If it fails, `reader` has seen its output by the time that this returns. With `errors_only`, standard output is left
+// alone unless it goes where standard error does.
+WatchedEnd run_watched(const Strings& command, bool errors_only, const std::function<void(std::string_view)>& reader);
+
+// Ends this process in the same way.
+[[noreturn]] void end_like(const WatchedEnd& end);
+
+}  // namespace ldcuda

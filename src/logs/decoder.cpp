@@ -1,0 +1,187 @@
+#include "src/logs/decoder.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+
+namespace ldcuda {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::size_t bytes_that_tell = 64;
+
+std::string_view format_that_is_no_text(std::string_view start) {
+  constexpr std::pair<std::string_view, std::string_view> magics[] = {{"\177ELF", "a program or library"},
+                                                                      {"\xCF\xFA\xED\xFE", "a program or library"},
+                                                                      {"\xCA\xFE\xBA\xBE", "a program or library"},
+                                                                      {"!<arch>\n", "a static library"},
+                                                                      {"PK\3\4", "a zip archive"},
+                                                                      {"\3757zXZ", "compressed with xz"},
+                                                                      {"\x28\xB5\x2F\xFD", "compressed with zstd"},
+                                                                      {"BZh91AY", "compressed with bzip2"},
+                                                                      {"\x89PNG", "a picture"},
+                                                                      {"\xFF\xD8\xFF", "a picture"},
+                                                                      {"%PDF-", "a PDF file"}};
+  for (const auto& [magic, name] : magics)
+    if (start.starts_with(magic)) return name;
+  return {};
+}
+
+// Without a byte order mark, UTF-16 shows by a zero in every other place.
+bool has_zeros_at(std::string_view start, std::size_t parity) {
+  std::array<std::size_t, 2> zeros{};
+  for (std::size_t at = 0; at < start.size(); ++at) zeros[at % 2] += start[at] == 0 ? 1 : 0;
+  return start.size() >= 4 && zeros[parity] * 3 >= start.size() && zeros[1 - parity] * 8 < start.size();
+}
+
+}  // namespace
+
+struct LogDecoder::Inflater {
+  explicit Inflater(const Sink& sink) : inner(sink) {
+    constexpr int gzip_window = 16 + MAX_WBITS;
+    if (inflateInit2(&stream, gzip_window) != Z_OK) throw std::bad_alloc();
+    inner.depth_ = 1;
+  }
+  Inflater(const Inflater&) = delete;
+  Inflater& operator=(const Inflater&) = delete;
+  ~Inflater() { inflateEnd(&stream); }
+
+  z_stream stream{};
+  bool at_end = false;
+  LogDecoder inner;
+};
+
+LogDecoder::LogDecoder(Sink sink) : sink_(std::move(sink)) {}
+
+LogDecoder::~LogDecoder() = default;
+
+void LogDecoder::feed(std::string_view bytes) {
+  if (!chosen_) {
+    held_ += bytes;
+    if (held_.size() >= bytes_that_tell) choose_format();
+  } else if (inflater_) {
+    inflate(bytes);
+  } else if (unit_ > 1) {
+    narrow(bytes);
+  } else if (other_format_.empty()) {
+    strip_escapes(bytes);
+  }
+}
+
+void LogDecoder::finish() {
+  if (!chosen_) choose_format();
+  if (!inflater_) return;
+  inflater_->inner.finish();
+  other_format_ = inflater_->inner.other_format();
+  if (!inflater_->at_end && damage_.empty()) damage_ = "is a gzip file that was cut short";
+}
+
+void LogDecoder::choose_format() {
+  chosen_ = true;
+  const std::string all = std::move(held_);
+  held_.clear();
+  const std::string_view start = std::string_view(all).substr(0, bytes_that_tell);
+  other_format_ = format_that_is_no_text(start);
+  if (start.starts_with("\x1F\x8B")) {
+    if (depth_ > 0) other_format_ = "compressed twice";
+    if (depth_ == 0) inflater_ = std::make_unique<Inflater>(sink_);
+  } else if (start.starts_with("\xFF\xFE\0\0"sv) || start.starts_with("\0\0\xFE\xFF"sv)) {
+    unit_ = 4;
+    big_endian_ = start[0] == 0;
+  } else if (other_format_.empty()) {
+    big_endian_ = start.starts_with("\xFE\xFF") || has_zeros_at(start, 0);
+    if (big_endian_ || start.starts_with("\xFF\xFE") || has_zeros_at(start, 1)) unit_ = 2;
+  }
+  feed(all);
+}
+
+void LogDecoder::inflate(std::string_view bytes) {
+  z_stream& stream = inflater_->stream;
+  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
+  stream.avail_in = static_cast<uInt>(bytes.size());
+  std::array<char, 1 << 16> out;
+  for (bool more = !bytes.empty(); more && damage_.empty();) {
+    stream.next_out = reinterpret_cast<Bytef*>(out.data());
+    stream.avail_out = out.size();
+    const int status = ::inflate(&stream, Z_NO_FLUSH);
+    inflater_->inner.feed({out.data(), out.size() - stream.avail_out});
+    inflater_->at_end = status == Z_STREAM_END;
+    // `cat a.gz b.gz` is one gzip file.
+    if (inflater_->at_end) inflateReset(&stream);
+    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) damage_ = "is a damaged gzip file";
+    more = stream.avail_in > 0 || (stream.avail_out == 0 && !inflater_->at_end);
+  }
+}
+
+void LogDecoder::narrow(std::string_view bytes) {
+  held_ += bytes;
+  std::string text;
+  text.reserve(held_.size() / unit_);
+  std::size_t at = 0;
+  for (; at + unit_ <= held_.size(); at += unit_) {
+    std::uint32_t code = 0;
+    for (std::size_t byte = 0; byte < unit_; ++byte)
+      code = code << 8 | static_cast<std::uint8_t>(held_[at + (big_endian_ ? byte : unit_ - 1 - byte)]);
+    if (code < 0x80) {
+      text += static_cast<char>(code);
+    } else if (code >= 0xD800 && code < 0xDC00) {
+      high_surrogate_ = code - 0xD800;
+    } else {
+      append_utf8(text, code >= 0xDC00 && code < 0xE000 ? 0x10000 + (high_surrogate_ << 10) + (code - 0xDC00) : code);
+    }
+  }
+  held_.erase(0, at);
+  strip_escapes(text);
+}
+
+// ECMA-48: ESC [ … and a final letter; ESC ] … and BEL or ESC \; else ESC and one or two bytes.
+bool LogDecoder::ends_escape(char c) {
+  switch (escape_) {
+    case Escape::started:
+      escape_ = c == '[' ? Escape::sequence : c == ']' ? Escape::string : Escape::last_byte;
+      return escape_ == Escape::last_byte && c != '(' && c != ')';
+    case Escape::sequence: return c < 0x20 || c >= 0x40;
+    case Escape::string:
+      if (c == '\x1b') escape_ = Escape::last_byte;
+      return c == '\a';
+    default: return true;
+  }
+}
+
+void LogDecoder::strip_escapes(std::string_view text) {
+  if (escape_ == Escape::none && text.find('\x1b') == std::string_view::npos) return sink_(text);
+  std::string plain;
+  plain.reserve(text.size());
+  while (!text.empty()) {
+    if (escape_ == Escape::none) {
+      const std::size_t length = std::min(text.find('\x1b'), text.size());
+      plain += text.substr(0, length);
+      if (length < text.size()) escape_ = Escape::started;
+      text.remove_prefix(std::min(length + 1, text.size()));
+    } else if (text.front() == '\n') {
+      escape_ = Escape::none;  // One that was cut short must not swallow the rest.
+    } else {
+      if (ends_escape(text.front())) escape_ = Escape::none;
+      text.remove_prefix(1);
+    }
+  }
+  sink_(plain);
+}
+
+void append_utf8(std::string& text, std::uint32_t code) {
+  if (code > 0x10FFFF) code = 0xFFFD;
+  const int followers = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  constexpr std::array<std::uint32_t, 4> leads{0, 0xC0, 0xE0, 0xF0};
+  text += static_cast<char>(leads[followers] | code >> (6 * followers));
+  for (int left = followers - 1; left >= 0; --left) text += static_cast<char>(0x80 | (code >> (6 * left) & 0x3F));
+}
+
+std::string without_escapes(std::string_view text) {
+  std::string plain;
+  LogDecoder([&](std::string_view piece) { plain += piece; }).strip_escapes(text);
+  return plain;
+}
+
+}  // namespace ldcuda

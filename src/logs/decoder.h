@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace ldcuda {
+
+// Turns a log's bytes, as they arrive, into UTF-8 without terminal codes. It knows gzip, UTF-16 and UTF-32.
+class LogDecoder {
+public:
+  using Sink = std::function<void(std::string_view)>;
+
+  explicit LogDecoder(Sink sink);
+  LogDecoder(const LogDecoder&) = delete;
+  LogDecoder& operator=(const LogDecoder&) = delete;
+  ~LogDecoder();
+
+  void feed(std::string_view bytes);
+  void finish();
+
+  // What the input is, if it is no text: "a zip archive". Nothing of it is passed on.
+  const std::string& other_format() const { return other_format_; }
+  // Why only a part could be read, to follow the log's name.
+  const std::string& damage() const { return damage_; }
+
+private:
+  friend std::string without_escapes(std::string_view text);
+  struct Inflater;
+  enum class Escape : std::uint8_t { none, started, sequence, string, last_byte };
+
+  void choose_format();
+  void inflate(std::string_view bytes);
+  void narrow(std::string_view bytes);
+  void strip_escapes(std::string_view text);
+  bool ends_escape(char c);
+
+  Sink sink_;
+  int depth_ = 0;  // The gzip files that this one lies in.
+  bool chosen_ = false;
+  std::string held_;  // The first bytes, until they tell the format. Then a character that is not yet whole.
+  std::unique_ptr<Inflater> inflater_;
+  std::size_t unit_ = 1;
+  bool big_endian_ = false;
+  std::uint32_t high_surrogate_ = 0;
+  Escape escape_ = Escape::none;
+  std::string other_format_, damage_;
+};
+
+void append_utf8(std::string& text, std::uint32_t code);
+
+// Drops the terminal codes from text that is at hand already.
+std::string without_escapes(std::string_view text);
+
+}  // namespace ldcuda

@@ -1,0 +1,142 @@
+// What a log shows of the machine beside its messages: listings, variables, imports, and what paths give away.
+#include <ldcuda/path.h>
+
+#include <algorithm>
+
+#include "src/logs/log.h"
+
+namespace ldcuda {
+namespace {
+
+constexpr std::size_t most_listed = 2000;
+
+bool is_library_name(std::string_view name) {
+  return name.starts_with("lib") && name.find_first_of("*?:'\"") == std::string_view::npos &&
+         (name.ends_with(".so") || contains(name, ".so.") || name.ends_with(".dylib") || name.ends_with(".a"));
+}
+
+bool is_variable_name(std::string_view name) {
+  return name.size() > 2 && name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string_view::npos;
+}
+
+// A listing has names and their sizes, dates and arrows. Prose and messages have other words.
+bool is_listing(const Strings& pieces) {
+  const std::string& first = pieces.front();
+  const bool is_long_form = first.size() >= 10 && first.find_first_not_of("-ldrwxst.@+") == std::string::npos;
+  return is_long_form || is_library_name(name_of(first)) || (is_absolute(first) && !first.ends_with(':')) ||
+         name_of(first).starts_with("@rpath");
+}
+
+void harvest_listing(Log& log, std::size_t index, const std::string& folder) {
+  const std::string& line = log.lines[index].text;
+  if (!contains(line, "lib") || log.listed.size() >= most_listed) return;
+  const Strings pieces = words(line, " ");
+  if (contains(line, "(NEEDED)") || pieces.front() == "NEEDED") {
+    add_unique(log.needed, std::string(trim(pieces.back(), "[]")));
+    return;
+  }
+  if (!is_listing(pieces) && !contains(line, "Successfully opened")) return;
+  for (std::size_t at = 0; at < pieces.size(); ++at) {
+    if (!is_library_name(name_of(pieces[at]))) continue;
+    ListedFile file{.line = index,
+                    .name = name_of(pieces[at]),
+                    .folder = contains(pieces[at], "/") ? parent_of(pieces[at]) : folder};
+    const auto arrow = std::find_if(pieces.begin() + static_cast<std::ptrdiff_t>(at), pieces.end(),
+                                    [](const std::string& piece) { return piece == "->" || piece == "=>"; });
+    const bool points = arrow != pieces.end() && arrow + 1 != pieces.end();
+    if (points && *arrow == "->") file.target = name_of(arrow[1]);
+    if (points && *arrow == "=>") file.folder = parent_of(arrow[1]);
+    log.listed.push_back(std::move(file));
+    if (points) return;
+  }
+}
+
+void harvest_variable(Log& log, std::size_t index, const LoggedCommand* typed) {
+  const std::string_view line = log.lines[index].text;
+  if (typed && typed->line + 1 == index && typed->words.size() == 2 && has({"echo", "printenv"}, typed->words.front()))
+    log.variables[std::string(trim(typed->words.back(), "${}"))] = line;
+  // TensorFlow appends the variable to its message.
+  for (const std::string_view name : {"DYLD_LIBRARY_PATH", "LD_LIBRARY_PATH"})
+    if (const std::size_t at = line.find(formatted(" {}: ", name)); at != std::string_view::npos)
+      log.variables[std::string(name)] = trim(line.substr(at + name.size() + 2));
+  const std::size_t end = line.find_first_of("=:");
+  if (end != std::string_view::npos && is_variable_name(line.substr(0, end)) && contains(line.substr(0, end), "_") &&
+      !contains(trim(line.substr(end + 1)), " "))
+    log.variables[std::string(line.substr(0, end))] = trim(line.substr(end + 1), " \"'");
+}
+
+void harvest_import(Log& log, std::size_t index) {
+  const std::string& line = log.lines[index].text;
+  const bool is_frame = line.starts_with("File \"") && index + 1 < log.lines.size();
+  const std::string_view code = is_frame ? log.lines[index + 1].text : line;
+  const std::size_t start = std::min(code.find("from "), code.find("import "));
+  // IPython marks the line with an arrow, and a prompt may hold `python -c`.
+  const bool stands_alone =
+      line.starts_with("--->") || line.starts_with("---->") || contains(line, " -c ") || line.starts_with("import ");
+  if (start == std::string_view::npos || !contains(code, "import ") || !(is_frame || stands_alone)) return;
+  const Strings pieces = words(code.substr(start), " ,;'\"()");
+  if (pieces.size() < 2 || (!log.imports.empty() && log.imports.back().line == index)) return;
+  PythonImport import{.line = is_frame ? index + 1 : index, .module = pieces[1]};
+  if (is_frame) import.importer = line.substr(6, line.find('"', 6) - 6);
+  if (pieces.front() == "from" && pieces.size() > 3 && pieces[3] != "*") {
+    PythonImport member = import;
+    member.module += (import.module.ends_with('.') ? "" : ".") + pieces[3];
+    log.imports.push_back(std::move(member));
+  }
+  log.imports.push_back(std::move(import));
+}
+
+void read_surroundings(Log& log) {
+  const auto mentions_any = [&](std::initializer_list<std::string_view> signs) {
+    return std::ranges::any_of(signs, [&](std::string_view sign) { return log.mentions(sign); });
+  };
+  const auto is_said = [&](std::string_view name, std::string_view value) {
+    return std::ranges::any_of(log.messages, [&](const Message& message) { return message[name] == value; });
+  };
+  log.mac = is_said("system", "macOS") ||
+            mentions_any({"macbook", "-darwin", "/opt/homebrew/", "/applications/", "dyld_", " macosx"}) ||
+            (log.mentions("/users/") &&
+             !mentions_any({":/users/", "/c/users/", "-linux-", "shared object", "/usr/bin/ld:"}) &&
+             std::ranges::any_of(log.lines, [](const LogLine& line) { return contains(line.text, "/Users/"); }));
+  log.musl = is_said("libc", "musl") || mentions_any({"ld-musl-", "alpine-linux", ":alpine", "-alpine", "apk add"});
+  log.nix = mentions_any({"/nix/store/", "nixos", "nix-shell"});
+  log.wsl = mentions_any({"/usr/lib/wsl/", "/mnt/c/", "wsl2", "microsoft-standard"});
+  log.conda = mentions_any({"conda", "mamba", "miniforge", "/.pixi/"});
+  log.container = mentions_any(
+      {"docker", "podman", "kubectl", "nvidia-container", "apptainer", "singularity", "/usr/local/nvidia/lib"});
+  log.arm = mentions_any({"aarch64", "arm64", "/home/pi/", "arm-linux", "jetson", "tegra", "raspberry"});
+  log.python = mentions_any({"traceback (most", "importerror", "site-packages", "dist-packages", "oserror"});
+}
+
+}  // namespace
+
+void harvest_facts(Log& log) {
+  std::vector<bool> is_spoken_for(log.lines.size());
+  for (const Message& message : log.messages)
+    if (message.kind < Said::clue)
+      is_spoken_for[message.line] = is_spoken_for[message.first] = is_spoken_for[message.last] = true;
+
+  auto command = log.commands.begin();
+  const LoggedCommand* typed = nullptr;
+  std::string folder;  // Of the names that are being listed.
+  for (std::size_t index = 0; index < log.lines.size(); ++index) {
+    harvest_import(log, index);
+    if (command != log.commands.end() && command->line == index) {
+      typed = command->typed ? &*command : typed;
+      const bool lists =
+          command->typed && has({"ls", "ll"}, command->words.front()) && is_absolute(command->words.back());
+      folder = lists ? tidy_path(command->words.back()) : "";
+      while (command != log.commands.end() && command->line == index) ++command;
+      continue;
+    }
+    const std::string& line = log.lines[index].text;
+    // `ldconfig -v` and `ls` of several folders name each one first.
+    if (is_absolute(line) && (line.ends_with(':') || contains(line, ": (from ")) && !contains(line, ".so"))
+      folder = line.substr(0, line.find(':'));
+    harvest_variable(log, index, typed);
+    if (!is_spoken_for[index]) harvest_listing(log, index, folder);
+  }
+  read_surroundings(log);
+}
+
+}  // namespace ldcuda

@@ -1,0 +1,171 @@
+#include "src/logs/log.h"
+
+#include <algorithm>
+
+#include "src/logs/pattern.h"
+
+namespace ldcuda {
+namespace {
+
+struct Hit {
+  const Pattern* pattern = nullptr;
+  std::size_t anchor = 0;
+  PatternMatch match;
+
+  bool shares_anchor_with(const Hit& other) const {
+    return anchor < other.anchor + other.pattern->anchor().size() && other.anchor < anchor + pattern->anchor().size();
+  }
+};
+
+// Of a message that comes very often, the first and the last ones say all there is. In the order of the patterns.
+std::vector<Hit> find_hits(const Flow& flow) {
+  constexpr std::size_t most_first = 48, most_last = 16, most_tries = 400;
+  const Patterns& patterns = Patterns::all();
+  std::vector<std::vector<std::size_t>> places(patterns.list().size());
+  patterns.scan(flow.text(), 0, flow.text().size(), [&](std::size_t index, std::size_t at) {
+    places[index].push_back(at);
+    return std::size_t{0};
+  });
+
+  std::vector<Hit> hits;
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    const Pattern& pattern = patterns.list()[index];
+    const auto take = [&](auto& at, auto end, std::size_t most) {
+      for (std::size_t tries = 0; at != end && most > 0 && tries < most_tries; ++at, ++tries)
+        if (auto match = pattern.match(flow, *at)) {
+          hits.push_back({&pattern, *at, std::move(*match)});
+          --most;
+        }
+    };
+    auto forward = places[index].begin();
+    take(forward, places[index].end(), most_first);
+    auto backward = places[index].rbegin();
+    take(backward, std::make_reverse_iterator(forward), most_last);
+  }
+  return hits;
+}
+
+const std::string* value_in(const Fields& fields, std::string_view name) {
+  const auto found = std::ranges::find(fields, name, &Fields::value_type::first);
+  return found == fields.end() ? nullptr : &found->second;
+}
+
+bool agree(const Fields& a, const Fields& b) {
+  return std::ranges::all_of(a, [&](const auto& field) {
+    const std::string* other = value_in(b, field.first);
+    return !other || *other == field.second;
+  });
+}
+
+// Several formats may fit one message, each with some of its fields.
+std::vector<Message> find_messages(const LogLines& lines) {
+  Flow flow;
+  for (const LogLine& line : lines) flow.add_line(line.text);
+  std::vector<Hit> kept;
+  std::multimap<std::size_t, std::size_t> by_anchor;
+  for (Hit& hit : find_hits(flow)) {
+    constexpr std::size_t reach = 2000;
+    Hit* same = nullptr;
+    bool is_taken = false;
+    const bool is_context = hit.pattern->kind() >= Said::clue;
+    for (auto near = by_anchor.lower_bound(hit.anchor - std::min(hit.anchor, reach));
+         !is_context && near != by_anchor.end() && near->first < hit.anchor + reach; ++near) {
+      Hit& other = kept[near->second];
+      const bool touches = flow.line_at(hit.match.begin) <= flow.line_at(other.match.end - 1) &&
+                           flow.line_at(other.match.begin) <= flow.line_at(hit.match.end - 1);
+      if (other.pattern->kind() != hit.pattern->kind()) {
+        is_taken = is_taken || hit.shares_anchor_with(other);
+      } else if (hit.shares_anchor_with(other) || (!same && touches && agree(hit.match.fields, other.match.fields))) {
+        same = &other;
+      }
+    }
+    if (same) {
+      for (auto& field : hit.match.fields)
+        if (!value_in(same->match.fields, field.first)) same->match.fields.push_back(std::move(field));
+      same->match.begin = std::min(same->match.begin, hit.match.begin);
+      same->match.end = std::max(same->match.end, hit.match.end);
+    } else if (!is_taken) {
+      if (!is_context) by_anchor.emplace(hit.anchor, kept.size());
+      kept.push_back(std::move(hit));
+    }
+  }
+  std::ranges::stable_sort(kept, {}, &Hit::anchor);
+
+  std::vector<Message> messages;
+  messages.reserve(kept.size());
+  for (Hit& hit : kept)
+    messages.push_back({.kind = hit.pattern->kind(),
+                        .tool = hit.pattern->tool(),
+                        .fields = std::move(hit.match.fields),
+                        .first = flow.line_at(hit.match.begin),
+                        .last = flow.line_at(hit.match.end - 1),
+                        .line = flow.line_at(hit.anchor),
+                        .anchor = hit.pattern->anchor()});
+  return messages;
+}
+
+// How much a reading makes out.
+std::size_t yield_of(const std::vector<Message>& messages) {
+  std::size_t yield = 0;
+  for (const Message& message : messages) {
+    if (message.kind >= Said::clue) continue;
+    yield += 100;
+    for (const auto& field : message.fields) yield += std::min<std::size_t>(field.second.size(), 200);
+  }
+  return yield;
+}
+
+// Two lines may be equally long by chance. Joining them then finds no new message, and only makes a field too long.
+bool glues_lines(const std::vector<Message>& whole, const std::vector<Message>& joined, std::size_t width) {
+  constexpr std::size_t terminal_width_step = 20;
+  return whole.size() >= joined.size() && width % terminal_width_step != 0;
+}
+
+}  // namespace
+
+Log read_log(const std::vector<Excerpt>& excerpts) {
+  Log log{.lines = clean_lines(excerpts)};
+  log.messages = find_messages(log.lines);
+  if (const auto other = unwrapped(excerpts)) {
+    LogLines lines = clean_lines({other->text});
+    std::vector<Message> messages = find_messages(lines);
+    if (yield_of(messages) > yield_of(log.messages) && !glues_lines(log.messages, messages, other->width))
+      log = {.lines = std::move(lines), .messages = std::move(messages)};
+  }
+  for (const LogLine& line : log.lines) log.folded += lower(line.text) + "\n";
+  harvest_commands(log);
+  harvest_facts(log);
+  return log;
+}
+
+const std::string& Log::clue(std::string_view name) const {
+  static const std::string nothing;
+  for (const Message& message : messages)
+    if (message.kind == Said::clue && message.has(name)) return message[name];
+  return nothing;
+}
+
+std::vector<const Message*> Log::all(Said kind) const {
+  std::vector<const Message*> found;
+  for (const Message& message : messages)
+    if (message.kind == kind) found.push_back(&message);
+  return found;
+}
+
+const Message* Log::first(Said kind) const {
+  const auto found = std::ranges::find(messages, kind, &Message::kind);
+  return found == messages.end() ? nullptr : &*found;
+}
+
+const std::string& Log::variable(std::string_view name) const {
+  static const std::string nothing;
+  const auto found = variables.find(name);
+  return found == variables.end() ? nothing : found->second;
+}
+
+const Message* reported_as(const Symptom& symptom, Said kind) {
+  const auto* reported = symptom.as<Reported>();
+  return reported && reported->message->kind == kind ? reported->message : nullptr;
+}
+
+}  // namespace ldcuda

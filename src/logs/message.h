@@ -1,0 +1,108 @@
+#pragma once
+
+#include <ldcuda/text.h>
+
+#include <cstdint>
+#include <span>
+
+// What tools say, whatever their wording. The comments name the fields that each kind may have.
+namespace ldcuda {
+
+enum class Said : std::uint8_t {
+  // Loaders.
+  library_missing,  // library, program, needer, error, tried
+  bad_file,         // file, defect, have, need
+  version_missing,  // provider, version, needer, program
+  symbol_missing,   // symbol, version, needer, provider, program
+  no_versions,      // provider, needer
+  refusal,          // file, why
+  cannot_start,     // program, why, interpreter
+  system_too_old,   // file, system, built_for
+  mixed_glibcs,     // file
+  loaded_twice,     // library, other
+
+  // Link editors.
+  input_missing,        // name (of -l), framework, or file
+  input_skipped,        // file, name, have, need
+  bad_input,            // file, defect, have, need
+  dependency_missing,   // library, needer
+  majors_conflict,      // library, needer, other
+  undefined_reference,  // symbol, version, user
+  indirect_library,     // provider, symbol
+  duplicate_symbol,     // symbol
+  not_pic,              // file, relocation
+  overflow,             // relocation
+  link_misuse,          // why, file, symbol, option
+  linker_too_old,       // linker, file, feature
+  device_undefined,     // symbol, user
+
+  // Compilers and build systems.
+  header_missing,         // header, source
+  tool_missing,           // tool, variable
+  package_missing,        // package
+  host_compiler_too_new,  // compiler, limit, have, symptom
+  headers_clash,          // symbol, header
+  option_unknown,         // tool, option
+  feature_removed,        // feature
+  version_unread,         // library
+  architecture_unknown,   // tool, arch
+  architecture_too_low,   // feature, arch
+
+  // CUDA and the frameworks.
+  cuda_error,        // code
+  cudnn_status,      // status
+  no_driver,         // library
+  driver_too_old,    // have, need
+  module_mismatch,   // library_version, module_version
+  ptx_too_new,       // ptx, known, in_driver
+  gpu_unsupported,   // gpu, archs
+  toolkits_differ,   // first, first_release, second, second_release
+  release_mismatch,  // library, built, found
+  abi_break,         // with, module, built, found
+  hidden_failure,    // library or module: a framework caught the loader's message, and says only that it failed
+
+  // What is said around a failure.
+  clue,           // A fact about the machine. See Log::clue.
+  tolerated,      // The program caught what this line reports, and goes on.
+  succeeded,      // The build or the program got to its goal.
+  gave_up,        // It goes on without the GPU, or a build step failed.
+  other_failure,  // A failure that has nothing to do with linking or loading.
+};
+
+// One way in which a tool words one kind of message. pattern.h describes the notation.
+struct MessageFormat {
+  Said kind = Said::clue;
+  std::string_view pattern;
+  std::string_view given{};  // Fields that the wording itself implies: "defect=empty;system=macOS".
+};
+
+struct ToolFormats {
+  std::string_view tool;
+  std::span<const MessageFormat> formats;
+};
+
+// Where two formats fit the same text, the fields of the earlier one stand.
+std::span<const ToolFormats> loader_formats();
+std::span<const ToolFormats> linker_formats();
+std::span<const ToolFormats> build_formats();
+std::span<const ToolFormats> runtime_formats();
+std::span<const ToolFormats> context_formats();
+
+using Fields = std::vector<std::pair<std::string_view, std::string>>;
+
+struct Message {
+  Said kind = Said::clue;
+  std::string_view tool;
+  Fields fields;
+  std::size_t first = 0, last = 0;  // Indexes of its lines among those that were kept.
+  std::size_t line = 0;             // The one that holds `anchor`.
+  std::string_view anchor;          // The words by which it was found, in lower case.
+
+  // Empty if the field is not there.
+  const std::string& operator[](std::string_view name) const;
+  bool has(std::string_view name) const { return !(*this)[name].empty(); }
+  // The first of these fields that is there.
+  const std::string& any_of(std::initializer_list<std::string_view> names) const;
+};
+
+}  // namespace ldcuda

@@ -1,0 +1,108 @@
+// A pattern is a message as its tool prints it, with fields in braces:
+//
+//   {name}       one word                          {name:text}  any text within a line
+//   {name:path}  a file's path or a library's name {name:long}  any text, over a few lines
+//   {name:num}   a number or a version             {{           a brace
+//
+// A field without a name is skipped, and may then be empty if it is text. Case does not count, a blank stands for any
+// blanks and line ends, and ' for any quote. So a message is found however it was wrapped, joined or typeset.
+//
+// Each pattern has an anchor: its longest run of plain words. One pass finds all anchors, and a pattern is then matched
+// outwards from its own. So the cost of a log hardly depends on the number of patterns.
+#pragma once
+
+#include <array>
+#include <cstring>
+
+#include "src/logs/message.h"
+
+namespace ldcuda {
+
+// Lines run together, with one blank between words and ' for every quote.
+class Flow {
+public:
+  void add_line(std::string_view line);
+
+  std::string_view text() const { return text_; }
+  std::size_t line_at(std::size_t position) const;
+  // Whether the blank at `position` stands for the end of a line.
+  bool breaks_at(std::size_t position) const { return breaks_[position]; }
+
+private:
+  std::string text_;
+  std::vector<bool> breaks_;
+  std::vector<std::uint32_t> starts_;
+};
+
+struct PatternMatch {
+  std::size_t begin = 0, end = 0;
+  Fields fields;
+};
+
+class Pattern {
+public:
+  Pattern(std::string_view tool, const MessageFormat& format);
+
+  std::string_view tool() const { return tool_; }
+  Said kind() const { return format_->kind; }
+  std::string_view anchor() const {
+    return std::string_view(parts_[anchor_part_].text).substr(anchor_at_, anchor_size_);
+  }
+
+  // `position` is where the anchor stands.
+  std::optional<PatternMatch> match(const Flow& flow, std::size_t position) const;
+
+private:
+  friend class Matcher;
+  enum class Type : std::uint8_t { literal, word, path, number, text, long_text };
+
+  struct Part {
+    Type type = Type::literal;
+    std::string text;  // A literal, in lower case.
+    std::string_view name;
+  };
+
+  std::string_view tool_;
+  const MessageFormat* format_;
+  std::vector<Part> parts_;
+  std::size_t anchor_part_ = 0, anchor_at_ = 0, anchor_size_ = 0;
+};
+
+// Every pattern, and the index of their anchors. It is built on first use.
+class Patterns {
+public:
+  static constexpr std::size_t shortest_anchor = 6;
+  static const Patterns& all();
+
+  const std::vector<Pattern>& list() const { return list_; }
+
+  // Calls `found(index, position)` for each anchor that starts in text[from, to). That returns how much to skip.
+  template <typename Found>
+  void scan(std::string_view text, std::size_t from, std::size_t to, Found found) const {
+    const std::size_t whole_words = text.size() < sizeof(std::uint64_t) ? 0 : text.size() - sizeof(std::uint64_t) + 1;
+    for (std::size_t at = from; at < to; ++at) {
+      at = next_candidate(text.data(), at, std::min(to, whole_words));
+      if (at >= to || at + shortest_anchor > text.size()) break;
+      std::size_t skip = 0;
+      for (std::uint16_t each = heads_[slot_of(text.substr(at))]; each != 0 && skip == 0; each = next_[each - 1])
+        if (starts_with_folded(text.substr(at), list_[each - 1].anchor())) skip = found(std::size_t{each} - 1, at);
+      at += skip;
+    }
+  }
+
+  // `prefix` is in lower case.
+  static bool starts_with_folded(std::string_view text, std::string_view prefix);
+
+private:
+  static constexpr int slot_bits = 16;
+
+  Patterns();
+  static std::size_t slot_of(std::string_view text);
+  std::size_t next_candidate(const char* text, std::size_t from, std::size_t to) const;
+
+  std::vector<Pattern> list_;
+  std::vector<std::uint16_t> heads_;  // For each slot, the first pattern, counted from 1.
+  std::vector<std::uint16_t> next_;
+};
+
+}  // namespace ldcuda

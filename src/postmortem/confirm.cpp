@@ -1,0 +1,253 @@
+// Nothing that a log names is ever started. Files go to the loader's model, and commands to the link's, which runs only
+// a compiler on the user's own PATH and only with flags that it knows to be harmless.
+#include "src/postmortem/confirm.h"
+
+#include <ldcuda/refusal.h>
+
+#include <deque>
+
+#include "src/diagnosis/build_question.h"
+#include "src/engine/engine.h"
+#include "src/link/symptoms.h"
+
+namespace ldcuda {
+namespace {
+
+bool is_of_build(const Message& message) {
+  return message.kind >= Said::input_missing && message.kind <= Said::architecture_too_low;
+}
+
+// The name that a diagnosis of the same failure must hold. Empty if the message has none.
+std::string subject_of(const Message& message) {
+  if (message.has("name")) return message["name"];
+  if (message.has("version") && message.kind == Said::version_missing) return message["version"];
+  if (const std::string& symbol = message["symbol"]; !symbol.empty())
+    return symbol.substr(0, symbol.find_first_of("@("));
+  if (message.has("names")) return message["names"].substr(0, message["names"].find('.'));
+  if (message.kind == Said::hidden_failure || message.kind >= Said::cuda_error) return {};
+  const std::string& path =
+      message.any_of({"library", "header", "file", "provider", "program", "arch", "option", "tool"});
+  return name_of(path.substr(0, path.find('(')));
+}
+
+bool is_same_failure(const Report& report, const Message& message, const std::vector<Family>& families) {
+  const std::string subject = subject_of(message), plain = demangled(subject);
+  return std::ranges::any_of(report.findings, [&](const Finding& finding) {
+    if (finding.severity == Severity::note || (finding.severity == Severity::warning && is_of_build(message)))
+      return false;
+    if (subject.empty() || subject == ".") return std::ranges::count(families, finding.family) != 0;
+    const std::string text = finding.title + join(finding.evidence, "\n") + join(finding.trail, "\n");
+    return contains(text, subject) || contains(text, plain.substr(0, plain.find('(')));
+  });
+}
+
+// The machine as the logged command saw it. A variable from a log never reaches a program, only a model.
+Machine as_run(const Machine& machine, const LoggedCommand* command, bool with_variables) {
+  Machine result = machine;
+  if (!command) return result;
+  if (const std::string folder = machine.absolute(command->folder); machine.files->status(folder).is_folder())
+    result.folder = folder;
+  for (const auto& [name, value] : command->variables)
+    if (with_variables && (name.starts_with("LD_") || name.starts_with("DYLD_")) && !contains(value, "$"))
+      result.env.set(name, value);
+  return result;
+}
+
+class TargetList {
+public:
+  explicit TargetList(const Machine& machine) : machine_(machine) {}
+
+  // Empty if there is no such file.
+  std::string file(const std::string& written, bool on_path = false) const {
+    if (written.empty()) return {};
+    const auto found = on_path && !contains(written, "/") ? machine_.which(written) : std::nullopt;
+    const std::string path = found ? *found : machine_.absolute(written);
+    return machine_.files->status(path).is_file() ? tidy_path(path) : "";
+  }
+
+  void add(const std::string& path, const std::string& loaded_by = "") {
+    const auto is_same = [&](const Target& each) { return each.path == path && each.loaded_by == loaded_by; };
+    if (!path.empty() && path != loaded_by && std::ranges::none_of(targets, is_same))
+      targets.push_back({path, loaded_by});
+  }
+
+  // The extension modules that `import a.b` may have opened, in or below `folder`.
+  void add_module(const std::string& folder, const std::string& module, const std::string& python) {
+    const std::string base = join_path(folder, replace_all(std::string(trim(module, ".")), ".", "/"));
+    for (const std::string_view ending : {".so", ".*.so", "/*.so"})
+      for (const std::string& path : machine_.files->glob(base + std::string(ending))) add(path, python);
+  }
+
+  // The log may not say which file asked. Then it is one of the binaries in or just below the working folder.
+  void add_nearby(const std::string& loaded_by) {
+    constexpr std::size_t most_entries = 400, most_binaries = 24;
+    std::deque<std::string> folders{machine_.folder};
+    Strings programs, libraries;
+    for (std::size_t seen = 0; !folders.empty() && seen < most_entries; folders.pop_front())
+      for (const FolderEntry& entry : machine_.files->list(folders.front()).entries) {
+        const std::string path = join_path(folders.front(), entry.name);
+        if (entry.name.starts_with('.') || ++seen > most_entries) continue;
+        if (entry.kind == NodeKind::folder) folders.push_back(path);
+        const Image* image = entry.kind == NodeKind::file && programs.size() + libraries.size() < most_binaries
+                                 ? machine_.files->open(path).image
+                                 : nullptr;
+        if (image && image->binary().has_dynamic)
+          (is_program(image->binary(), entry.name) ? programs : libraries).push_back(path);
+      }
+    for (const std::string& program : programs) add(program);
+    for (const std::string& library : libraries) add(library, loaded_by);
+  }
+
+  std::vector<Target> targets;
+
+private:
+  const Machine& machine_;
+};
+
+std::vector<Target> targets_of(const Log& log, const Message& message, const Machine& machine, const Strings& command) {
+  TargetList list(machine);
+  std::string program = list.file(message["program"], true);
+  const std::string started = command.empty() ? "" : list.file(command.front(), true);
+  if (program.empty()) program = started;
+  const auto python = identify_python(machine, program);
+  const std::string host =
+      program.empty() || machine.files->open(program).image->binary().content == Content::script ? "" : program;
+  if (!python) list.add(program);
+  for (const std::string& word : command)
+    if (contains(word, ".so") || word.ends_with(".dylib")) list.add(list.file(word), host);
+  for (const std::string_view field : {"needer", "file"}) {
+    if (!contains(message[field], "/")) continue;
+    list.add(list.file(message[field]), host);
+    list.add(list.file(message[field]));
+  }
+  for (auto import = log.imports.rbegin(); import != log.imports.rend(); ++import) {
+    if (import->line > message.line || contains_any(import->module, {"*", "?", "/"})) continue;
+    const std::string beside = parent_of(machine.absolute(import->importer));
+    const std::string interpreter = python ? program : "";
+    list.add_module(beside, import->module, interpreter);
+    list.add_module(machine.folder, import->module, interpreter);
+    if (const auto site = site_folder_of(beside)) list.add_module(*site, import->module, interpreter);
+    if (const auto importer = python ? python : find_python(machine))
+      for (const std::string& site : site_folders(machine, *importer))
+        list.add_module(site, import->module, importer->path);
+  }
+  if (contains(message["library"], "/")) list.add(list.file(message["library"]), host);
+  if (message.kind <= Said::loaded_twice && !message.has("program")) list.add_nearby(host);
+  return std::move(list.targets);
+}
+
+std::optional<Confirmation> confirm_load(const Log& log, const Message& message, const std::vector<Family>& families,
+                                         const Here& here) {
+  constexpr int most_diagnoses = 6;
+  const LoggedCommand* typed = nullptr;
+  for (const LoggedCommand& command : log.commands)
+    if (command.typed && command.line <= message.line) typed = &command;
+  const Machine machine = as_run(here.machine, typed, true);
+  int diagnoses = 0;
+  for (const Target& target : targets_of(log, message, machine, typed ? typed->words : here.command)) {
+    const Observer question = [&](const Machine& each) { return observe_target(each, target, target.path); };
+    const Symptoms seen = question(machine).symptoms;
+    if (std::ranges::all_of(seen, [](const auto& symptom) { return symptom->severity == Severity::note; })) continue;
+    Report report = diagnose(machine, question, here.options);
+    if (is_same_failure(report, message, families))
+      return Confirmation{std::move(report), formatted("{} fails here in the same way", target.path)};
+    if (++diagnoses == most_diagnoses) break;
+  }
+  return std::nullopt;
+}
+
+// CMake's makefiles do not echo a link, but keep its command in a file beside the rules that make names.
+std::optional<LoggedCommand> from_cmake(const Log& log, const Message& message, const Machine& machine) {
+  const auto stop = std::ranges::find_if(
+      log.messages, [&](const Message& each) { return each.line > message.line && each.has("cmake_rules"); });
+  if (stop == log.messages.end() || message.kind > Said::device_undefined ||
+      contains_any((*stop)["cmake_rules"], {"*", "?"}))
+    return std::nullopt;
+  const std::string tail = (*stop)["cmake_rules"] + "/link.txt";
+  const Strings files = machine.files->glob(join_path(machine.absolute(log.clue("folder")), tail)) +
+                        machine.files->glob(join_path(machine.folder, "*/" + tail));
+  if (files.empty()) return std::nullopt;
+  const Strings commands = lines(machine.files->text(files.front()).value_or(""));
+  if (commands.empty()) return std::nullopt;
+  return LoggedCommand{.line = stop->line,
+                       .words = shell_commands(commands.front()).front(),
+                       .folder = parent_of(parent_of(parent_of(files.front())))};
+}
+
+std::optional<Confirmation> confirm_build(const Log& log, const Message& message, const std::vector<Family>& families,
+                                          const Here& here, Gaps& gaps) {
+  const LoggedCommand* logged = log.command_for(message);
+  const std::optional<LoggedCommand> command = logged ? *logged : from_cmake(log, message, here.machine);
+  if (!command || command->words.empty()) return std::nullopt;
+  const std::string shown =
+      formatted("{} line {}", logged ? "the command of" : "CMake's link command for", log.lines[command->line].number);
+  try {
+    Report report = diagnose_build(as_run(here.machine, &*command, false), command->words, Trust::log, here.options);
+    if (is_same_failure(report, message, families))
+      return Confirmation{std::move(report), shown + " fails here in the same way"};
+    add_gap(gaps, {shown, report.verdict() == Verdict::ok
+                              ? "passes here and now"
+                              : "does not fail here in the same way, so the answer rests on the log alone"});
+  } catch (const Refusal& refusal) {
+    add_gap(gaps, {shown, formatted("was not checked: {}", refusal.what())});
+  }
+  return std::nullopt;
+}
+
+// A file that does not load may have been linked wrongly a moment before. Then the link is the thing to mend.
+std::optional<Confirmation> confirm_at_link(const Log& log, const Message& message, const std::vector<Family>& families,
+                                            const Here& here) {
+  const LoggedCommand* command = log.command_for(message);
+  if (!command || has(command->words, "-c") || subject_of(message).empty()) return std::nullopt;
+  const auto output = std::ranges::find(command->words, "-o");
+  const std::string& file = message.any_of({"program", "needer"});
+  if (output == command->words.end() || output + 1 == command->words.end() ||
+      (!file.empty() && name_of(file) != name_of(output[1])))
+    return std::nullopt;
+  Gaps ignored;
+  auto found = confirm_build(log, message, families, here, ignored);
+  return found && found->report.verdict() == Verdict::fails ? found : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Finding> look_around(const Scene& scene, const Here& here) {
+  if (scene.log.mac || scene.log.command_for(scene.message)) return std::nullopt;
+  std::shared_ptr<BuildSymptom> symptom;
+  if (scene.message.kind == Said::input_missing && scene.message.has("name") && !scene.log.first(Said::input_skipped)) {
+    auto missing = std::make_shared<LinkLibraryMissing>();
+    missing->name = scene["name"];
+    symptom = missing;
+  } else if (scene.message.kind == Said::header_missing) {
+    auto missing = std::make_shared<HeaderMissing>();
+    missing->header = scene["header"];
+    missing->includer = scene["source"];
+    symptom = missing;
+  } else if (scene.message.kind == Said::tool_missing && scene["tool"] != "libdevice" &&
+             !here.machine.which(scene["tool"])) {
+    auto missing = std::make_shared<ToolMissing>();
+    missing->tool = scene["tool"];
+    symptom = missing;
+  } else {
+    return std::nullopt;
+  }
+  auto build = build_of(scene);
+  build->is_here = true;
+  build->platform = here.machine.cpu.platform;
+  symptom->build = build;
+  Gaps unseen;
+  Finding finding =
+      explain_symptom(Facts(here.machine, [](const Machine&) { return Observation(); }), all_rules(), *symptom, unseen)
+          .finding;
+  finding.evidence.emplace_back("that is by this machine's files; the log does not show the command");
+  return finding;
+}
+
+std::optional<Confirmation> confirm(const Log& log, const Message& message, const std::vector<Family>& families,
+                                    const Here& here, Gaps& gaps) {
+  if (is_of_build(message)) return confirm_build(log, message, families, here, gaps);
+  auto at_link = confirm_at_link(log, message, families, here);
+  return at_link ? at_link : confirm_load(log, message, families, here);
+}
+
+}  // namespace ldcuda

@@ -1,0 +1,237 @@
+#include "src/postmortem/postmortem.h"
+
+#include "src/engine/engine.h"
+#include "src/postmortem/suspects.h"
+#include "src/postmortem/weight.h"
+
+namespace ldcuda {
+namespace {
+
+constexpr std::size_t most_suspects = 3, most_messages = 48;
+
+// One message with what the log alone makes of it.
+struct Lead {
+  const Message* message = nullptr;
+  Weight weight = Weight::noise;
+  Suspicion suspicion;
+  std::vector<Finding> findings;  // One for each suspect.
+
+  bool is_certain() const { return findings.size() == 1 && !suspicion.unsure; }
+};
+
+// Of a long line, the part around the words that made it a message.
+std::string quoted(const Log& log, std::size_t index, std::string_view anchor = {}) {
+  constexpr std::size_t longest = 380, before = 190;
+  const LogLine& line = log.lines[index];
+  std::string_view text = line.text;
+  const std::size_t at = anchor.empty() || text.size() <= longest ? std::string::npos : lower(text).find(anchor);
+  if (at == std::string::npos) return formatted("line {}: {}", line.number, shortened(text, longest));
+  const std::size_t word = at > before ? text.find_first_of(" /", at - before) : 0;
+  const std::size_t start = word <= at ? word : at;
+  const std::size_t end =
+      text.size() - start <= longest ? text.size() : std::max(text.rfind(' ', start + longest), at + anchor.size());
+  return formatted("line {}: {}{}{}", line.number, start > 0 ? "..." : "", text.substr(start, end - start),
+                   end < text.size() ? "..." : "");
+}
+
+Strings quotes_of(const Log& log, const Message& message) {
+  constexpr std::size_t most_lines = 3;
+  Strings quotes;
+  for (std::size_t index = message.first; index <= message.last; ++index)
+    if (message.last - message.first < most_lines || index == message.first || index == message.line ||
+        index == message.last)
+      quotes.push_back(quoted(log, index, message.anchor));
+  return quotes;
+}
+
+// Nothing can be proven from a log, so only advice is kept.
+std::vector<Fix> as_suggestions(const Proposals& proposals) {
+  std::vector<Fix> fixes;
+  for (const Proposal& proposal : proposals)
+    if (!proposal.title.empty() && fixes.size() < most_suspects)
+      fixes.push_back({.title = proposal.title, .shell = proposal.shell});
+  return fixes;
+}
+
+Finding finding_of(const Facts& facts, const Suspect& suspect) {
+  Finding finding{.title = suspect.title, .rule = std::string(suspect.rule.id), .family = suspect.rule.family};
+  if (Gaps unseen; suspect.symptom) finding = explain_symptom(facts, all_rules(), *suspect.symptom, unseen).finding;
+  if (!suspect.title.empty()) finding.title = suspect.title;
+  finding.evidence = finding.evidence + suspect.evidence;
+  std::erase(finding.evidence, "");
+  finding.fixes = as_suggestions(suspect.fixes + finding.proposals);
+  return finding;
+}
+
+Lead lead_of(const Facts& facts, const Log& log, const Message& message, Weight weight) {
+  Lead lead{&message, weight};
+  Reported reported;
+  reported.log = &log;
+  reported.message = &message;
+  Gaps unseen;
+  if (Finding finding = explain_symptom(facts, all_rules(), reported, unseen).finding; finding.rule != "unexplained") {
+    finding.fixes = as_suggestions(finding.proposals);
+    lead.findings.push_back(std::move(finding));
+    return lead;
+  }
+  lead.suspicion = suspects_of({log, message, facts.machine()});
+  for (Suspect& suspect : lead.suspicion.suspects) {
+    if (log.mac) suspect.rule = cause::on_mac(suspect.rule);
+    Finding finding = finding_of(facts, suspect);
+    if (lead.findings.size() < most_suspects && std::ranges::count(lead.findings, finding.rule, &Finding::rule) == 0)
+      lead.findings.push_back(std::move(finding));
+  }
+  return lead;
+}
+
+// The weightiest first, and among equals the one that was printed first.
+std::vector<Lead> leads_of(const Log& log) {
+  const Facts facts(machine_of(log), [](const Machine&) { return Observation(); });
+  std::vector<std::pair<Weight, const Message*>> weighed;
+  for (const Message& message : log.messages)
+    if (message.kind < Said::clue) weighed.emplace_back(weigh(log, message), &message);
+  std::ranges::stable_sort(weighed, std::greater(), &std::pair<Weight, const Message*>::first);
+
+  std::vector<Lead> leads;
+  for (const auto& [weight, message] : weighed) {
+    const auto is_same = [&](const Lead& each) {
+      return each.message->kind == message->kind && each.message->fields == message->fields;
+    };
+    if (leads.size() == most_messages || std::ranges::any_of(leads, is_same)) continue;
+    if (Lead lead = lead_of(facts, log, *message, weight); !lead.findings.empty()) leads.push_back(std::move(lead));
+  }
+  return leads;
+}
+
+// Among the undefined symbols of one link, or the errors of one start, a single one often gives the cause away.
+void put_clearest_first(std::vector<Lead>& leads) {
+  constexpr std::size_t same_step = 60;
+  const Lead& first = leads.front();
+  const auto clearest = std::ranges::find_if(leads, [&](const Lead& each) {
+    return each.weight == first.weight && each.message->line < first.message->line + same_step && each.is_certain() &&
+           (each.message->kind == first.message->kind || each.message->tool == first.message->tool);
+  });
+  if (clearest != leads.end()) std::rotate(leads.begin(), clearest, clearest + 1);
+}
+
+// The other messages: those with the same cause by name, and a few of the rest by their lines.
+Strings lines_on_the_rest(const Log& log, const std::vector<Lead>& leads) {
+  constexpr std::size_t most_quoted = 2;
+  const Lead& first = leads.front();
+  Strings names, others;
+  std::vector<Said> kinds{first.message->kind};
+  for (const Lead& lead : leads) {
+    const Message& message = *lead.message;
+    const bool is_quoted = message.line >= first.message->first && message.line <= first.message->last;
+    if (is_quoted || (lead.weight == Weight::noise &&
+                      (message.kind == Said::library_missing || message.kind >= Said::header_missing)))
+      continue;
+    const auto name_in = [](const Message& each) {
+      return each.any_of({"symbol", "version", "library", "name", "header"});
+    };
+    if (message.kind == first.message->kind && !name_in(message).empty()) {
+      if (name_in(message) != name_in(*first.message))
+        add_unique(names, ticked(shortened(demangled(name_in(message)), 80)));
+    } else if (others.size() < most_quoted &&
+               std::ranges::count(kinds, message.kind) <= (message.kind == first.message->kind ? 1 : 0)) {
+      kinds.push_back(message.kind);
+      add_unique(others, quoted(log, message.line, message.anchor));
+    }
+  }
+  if (!names.empty()) others.push_back("the log says the same of " + listing(names, 5));
+  return others;
+}
+
+std::vector<Finding> hypotheses_of(const Log& log, std::vector<Lead>& leads) {
+  const Strings quotes = quotes_of(log, *leads.front().message), rest = lines_on_the_rest(log, leads);
+  Lead& lead = leads.front();
+  const bool is_certain = lead.is_certain();
+  const Suspicion& suspicion = lead.suspicion;
+  for (Finding& finding : lead.findings) {
+    const bool is_first = &finding == &lead.findings.front();
+    finding.severity = is_first && lead.weight > Weight::warning ? Severity::error : Severity::warning;
+    if (!is_certain) finding.title = (is_first ? "probably: " : "or else: ") + finding.title;
+    // Only the first shows the log's lines. The others have them for -v and for JSON.
+    if (!is_first) finding.trail = quotes + rest;
+    if (!is_first) continue;
+    finding.evidence = quotes + rest +
+                       Strings{is_certain || suspicion.certain.empty() ? "" : "certain: " + suspicion.certain} +
+                       finding.evidence;
+    std::erase(finding.evidence, "");
+    if (finding.fixes.size() == most_suspects && !is_certain) finding.fixes.pop_back();
+    if (!is_certain || finding.fixes.empty())
+      for (Fix& fix : as_suggestions({suspicion.decider})) finding.fixes.push_back(std::move(fix));
+  }
+  return std::move(lead.findings);
+}
+
+std::optional<Report> confirmed(const Log& log, const Message& message, const std::vector<Family>& families,
+                                const Here& here, Gaps& gaps) {
+  auto found = confirm(log, message, families, here, gaps);
+  if (!found) return std::nullopt;
+  Strings& evidence = found->report.findings.front().evidence;
+  evidence = quotes_of(log, message) + Strings{"confirmed: " + found->how} + evidence;
+  return std::move(found->report);
+}
+
+std::optional<Report> confirmed(const Log& log, const std::vector<Lead>& leads, const Here& here, Gaps& gaps) {
+  constexpr std::size_t most_tried = 3;
+  std::vector<Said> tried;
+  for (const Lead& lead : leads) {
+    // A shell's "not found" counts once the file turns out to be there.
+    const bool may_matter = lead.weight > Weight::noise ||
+                            (lead.message->kind == Said::cannot_start && leads.front().weight == Weight::noise);
+    if (!may_matter || tried.size() == most_tried || std::ranges::count(tried, lead.message->kind) != 0) continue;
+    tried.push_back(lead.message->kind);
+    std::vector<Family> families;
+    for (const Finding& finding : lead.findings) families.push_back(finding.family);
+    if (auto report = confirmed(log, *lead.message, families, here, gaps)) return report;
+  }
+  // Python passes over an extension that is tagged for another release, and says only that there is no such module.
+  const Message* other = other_failure_of(log);
+  if (!tried.empty() || !other || !other->anchor.starts_with("modulenotfounderror")) return std::nullopt;
+  return confirmed(log, *other, {Family::abi_mismatch}, here, gaps);
+}
+
+void put_first(Lead& lead, Finding finding) {
+  finding.fixes = as_suggestions(finding.proposals);
+  std::erase(finding.evidence, "");
+  std::erase_if(lead.findings, [&](const Finding& each) { return each.rule == finding.rule; });
+  lead.findings.insert(lead.findings.begin(), std::move(finding));
+  lead.findings.resize(std::min(lead.findings.size(), most_suspects));
+}
+
+Report nothing_found(const Log& log, const std::vector<Lead>& leads, std::size_t line_count) {
+  Report report{.summary = formatted("no link or load failure found in {}", counted(line_count, "line"))};
+  if (line_count == 0) report.summary += "; errors go to standard error, so a pipe needs 2>&1";
+  if (const Message* other = other_failure_of(log))
+    report.summary += "; it shows another failure, at " + quoted(log, other->line, other->anchor);
+  if (!leads.empty()) {
+    Finding note = leads.front().findings.front();
+    note.severity = Severity::note;
+    note.title = formatted("line {} looks like an error, but nothing shows that it stopped the run",
+                           log.lines[leads.front().message->line].number);
+    note.evidence =
+        quotes_of(log, *leads.front().message) + Strings{"if it matters: " + leads.front().findings.front().title};
+    report.findings.push_back(std::move(note));
+  }
+  return report;
+}
+
+}  // namespace
+
+Report postmortem(Sieve& sieve, const Here* here) {
+  const Log log = read_log(sieve.finish());
+  std::vector<Lead> leads = leads_of(log);
+  Gaps gaps;
+  if (!leads.empty()) put_clearest_first(leads);
+  if (auto report = here ? confirmed(log, leads, *here, gaps) : std::nullopt) return std::move(*report);
+  if (leads.empty() || leads.front().weight == Weight::noise) return nothing_found(log, leads, sieve.line_count());
+  if (auto seen = here ? look_around({log, *leads.front().message, here->machine}, *here) : std::nullopt)
+    put_first(leads.front(), std::move(*seen));
+  return {.summary = "no link or load failure found, only a warning",
+          .findings = hypotheses_of(log, leads),
+          .gaps = std::move(gaps)};
+}
+
+}  // namespace ldcuda

@@ -1,0 +1,167 @@
+// Healthy runs print errors too: frameworks try optional libraries, and configure scripts try links that may fail.
+// What follows a message tells whether it mattered.
+#include "src/postmortem/weight.h"
+
+#include "src/postmortem/suspects.h"
+
+namespace ldcuda {
+namespace {
+
+bool is_failure(const Message& message) { return message.kind < Said::clue; }
+
+// The user's next command ends the run that a message belongs to.
+std::size_t end_of_run(const Log& log, const Message& message) {
+  for (const LoggedCommand& command : log.commands)
+    if (command.typed && command.line > message.last) return command.line;
+  return log.lines.size();
+}
+
+template <typename Fits>
+const Message* later_in_run(const Log& log, const Message& message, Fits fits) {
+  const std::size_t end = end_of_run(log, message);
+  for (const Message& each : log.messages)
+    if (each.line > message.line && each.line < end && fits(each)) return &each;
+  return nullptr;
+}
+
+bool is_line_of_failure(const Log& log, std::size_t line) {
+  return std::ranges::any_of(
+      log.messages, [&](const Message& each) { return is_failure(each) && each.first <= line && line <= each.last; });
+}
+
+// Whether ordinary output follows.
+bool went_on(const Log& log, const Message& message) {
+  constexpr std::size_t most_looked_at = 30;
+  const std::size_t end = std::min(end_of_run(log, message), message.last + most_looked_at);
+  for (std::size_t line = message.last + 1; line < end; ++line) {
+    const std::string& text = log.lines[line].text;
+    if (!starts_with_any(text, {"make", "warn(", "warnings.warn(", "```"}) && !contains(text, "/stream_executor/") &&
+        !is_line_of_failure(log, line))
+      return true;
+  }
+  return end < end_of_run(log, message);
+}
+
+bool is_tolerated(const Log& log, const Message& message) {
+  // PyTorch reports a driver that is too old as a warning, and that is no less a failure.
+  if (message.kind > Said::loaded_twice && message.kind != Said::hidden_failure && message.kind != Said::abi_break)
+    return false;
+  return std::ranges::any_of(log.messages, [&](const Message& each) {
+    return each.kind == Said::tolerated && each.line >= message.first &&
+           each.line <= message.last + (each.has("above") ? 1 : 0);
+  });
+}
+
+bool is_probe(const Log& log, const Message& message) {
+  constexpr std::size_t reach = 3;
+  for (std::size_t line = message.first - std::min(message.first, reach);
+       line < std::min(log.lines.size(), message.last + reach); ++line)
+    if (contains_any(log.lines[line].text, {"conftest", "cmTC_", "CMakeScratch", "CMakeTmp"}) &&
+        !contains(log.lines[line].text, "conftest.py"))
+      return true;
+  return false;
+}
+
+// Only the last probe before a configure script gives up is the one that stopped it.
+bool stopped_configure(const Log& log, const Message& message) {
+  constexpr std::size_t reach = 60;
+  return std::ranges::any_of(log.messages, [&](const Message& each) {
+    return each.has("probe_failed") && std::max(each.line, message.line) - std::min(each.line, message.line) < reach;
+  });
+}
+
+bool is_harmless_alone(const Log& log, const Message& message) {
+  switch (message.kind) {
+    case Said::no_versions: return !message.has("fatal");
+    case Said::input_skipped:
+    case Said::dependency_missing:
+    case Said::majors_conflict: return true;
+    default: return message.has("harmless") || message.has("optional") || is_tolerated(log, message);
+  }
+}
+
+bool is_shown_to_exist(const Log& log, const std::string& name) {
+  return std::ranges::any_of(log.lines, [&](const LogLine& line) {
+    return contains(line.text, name) &&
+           contains_any(line.text, {"-rw", "ELF ", "chmod ", "inflating: ", "Built target", " -o "});
+  });
+}
+
+Weight weigh_harmless(const Log& log, const Message& message) {
+  const bool is_tensorrt = message["library"].starts_with("libnvinfer");
+  const auto gives_up = [](const Message& each) {
+    return each.kind == Said::hidden_failure ||
+           (each.kind == Said::gave_up && !each.has("target") && !each.has("probe_failed"));
+  };
+  const Message* other = other_failure_of(log);
+  const bool failed_otherwise = other && other->line > message.line;
+  if (message.has("optional") && !is_tensorrt && later_in_run(log, message, gives_up) &&
+      !(failed_otherwise && !other->has("vague")))
+    return Weight::failure;
+  // A shell says "not found" of a file that is there only if its interpreter is not.
+  if (message.kind == Said::cannot_start && (log.musl || is_shown_to_exist(log, name_of(message["program"]))))
+    return Weight::failure;
+  if (is_tensorrt || message.kind == Said::package_missing || message.kind == Said::cannot_start ||
+      message.tool == "LD_DEBUG")
+    return Weight::noise;
+  return failed_otherwise || went_on(log, message) ? Weight::noise : Weight::warning;
+}
+
+Weight weight_of_kind(const Message& message) {
+  if (message.has("vague") && message.tool != "glibc" && message.tool != "dyld") return Weight::echo;
+  switch (message.kind) {
+    case Said::hidden_failure:
+    case Said::cudnn_status: return Weight::echo;
+    case Said::abi_break:
+      return message["how"] == "operator" || message["module"] == "xFormers" ? Weight::echo : Weight::root;
+    case Said::cuda_error: return message["code"] == "100" ? Weight::echo : Weight::failure;
+    case Said::input_missing:
+      return message["file"].ends_with(".o") && !contains(message["file"], "crt") ? Weight::echo : Weight::failure;
+    case Said::bad_file:
+    case Said::bad_input:
+    case Said::refusal:
+    case Said::version_missing:
+    case Said::system_too_old:
+    case Said::mixed_glibcs:
+    case Said::linker_too_old:
+    case Said::indirect_library:
+    case Said::host_compiler_too_new:
+    case Said::headers_clash:
+    case Said::version_unread:
+    case Said::architecture_unknown:
+    case Said::driver_too_old:
+    case Said::module_mismatch:
+    case Said::ptx_too_new:
+    case Said::gpu_unsupported:
+    case Said::toolkits_differ:
+    case Said::release_mismatch: return Weight::root;
+    default: return Weight::failure;
+  }
+}
+
+}  // namespace
+
+const Message* other_failure_of(const Log& log) {
+  const Message* found = nullptr;
+  for (const Message& each : log.messages)
+    if (each.kind == Said::other_failure && !(found && each.has("vague") && !found->has("vague")) &&
+        !is_line_of_failure(log, each.line))
+      found = &each;
+  return found;
+}
+
+Weight weigh(const Log& log, const Message& message) {
+  if (!is_failure(message) || (is_probe(log, message) && !stopped_configure(log, message))) return Weight::noise;
+  if (is_harmless_alone(log, message)) return weigh_harmless(log, message);
+  // A build that got to its end, or a server that came up, has lived with it. One that lost its GPU on the way has not.
+  const bool is_of_gpu = message.kind >= Said::cuda_error && message.kind <= Said::release_mismatch;
+  if (const Message* success =
+          later_in_run(log, message, [](const Message& each) { return each.kind == Said::succeeded; }))
+    if (!is_of_gpu && !later_in_run(log, *success, [](const Message& each) { return each.kind == Said::gave_up; }))
+      return Weight::noise;
+  const Weight weight = weight_of_kind(message);
+  const Message* other = other_failure_of(log);
+  return weight == Weight::echo && other && !other->has("vague") ? Weight::noise : weight;
+}
+
+}  // namespace ldcuda

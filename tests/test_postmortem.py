@@ -1,0 +1,214 @@
+"""`ldcuda postmortem` on logs whose cause is known, in the forms in which people save them, and on hostile ones."""
+
+import gzip
+import html
+import json
+import re
+import resource
+import subprocess
+import textwrap
+
+import pytest
+
+from harness.machine import CHECKOUT, PLAIN_ENV, program, run
+from harness.product import LDCUDA, ldcuda, proven_fixes, report_of, titles, with_severity
+
+CASES = [
+    json.loads(line)
+    for path in sorted(CHECKOUT.glob("fixtures/logs/*.jsonl"))
+    for line in path.read_text().splitlines()
+]
+FILLER = "[ 7%] Building CXX object src/a.cpp.o\n"
+
+
+def postmortem(log, *options, folder=None, env=PLAIN_ENV, **more):
+    data = log if isinstance(log, bytes) else log.encode()
+    words = [LDCUDA, "postmortem", "--format", "json", *options]
+    done = subprocess.run(words, input=data, capture_output=True, cwd=folder, env=env, timeout=120, **more)
+    return report_of(subprocess.CompletedProcess(words, done.returncode, done.stdout.decode(), done.stderr.decode()))
+
+
+def offline(log):
+    return postmortem(log, "--offline")
+
+
+def case_named(name):
+    return next(case["log"] for case in CASES if case["id"] == name)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_the_cause_is_found(case):
+    report = offline(case["log"])
+    findings = with_severity(report, "error", "warning")
+    if case["family"] is None:
+        assert not findings, titles(report)
+        assert report["summary"].startswith("no link or load failure found")
+        return
+    assert len(findings) <= 3
+    leading = findings[: 1 if case["certain"] else 3]
+    right = [each for each in leading if each["family"] in (case["family"], case.get("also"))]
+    assert right, titles(report)
+    assert right[0]["rule"] == case.get("rule", right[0]["rule"])
+    assert [word for word in case["mention"] if word.lower() not in json.dumps(right, ensure_ascii=False).lower()] == []
+    assert all(each["fixes"] and each["rule"] != "unexplained" for each in findings), titles(report)
+    assert not any(proven_fixes(each) for each in findings), "a log alone proves nothing"
+
+
+def prefixed(prefix):
+    return lambda log: "".join(f"{prefix}{line}\n" for line in log.split("\n"))
+
+
+def as_notebook(log):
+    output = {"output_type": "error", "traceback": [f"\x1b[0;31m{line}\x1b[0m" for line in log.split("\n")]}
+    return json.dumps({"cells": [{"cell_type": "code", "outputs": [output]}]}, indent=1)
+
+
+def as_mail(log):
+    lines = [
+        part
+        for line in log.split("\n")
+        for part in textwrap.wrap(line, 60, break_long_words=False, break_on_hyphens=False)
+    ]
+    return "".join(f"> > {line}\n" for line in lines)
+
+
+FORMS = {
+    "CRLF with a BOM": lambda log: log.replace("\n", "\r\n").encode("utf-8-sig"),
+    "CR alone": lambda log: log.replace("\n", "\r"),
+    "UTF-16": lambda log: log.encode("utf-16"),
+    "UTF-16 without a mark": lambda log: log.encode("utf-16-be"),
+    "invalid UTF-8": lambda log: b"\xff\xc3(\n" + log.encode(),
+    "gzip": lambda log: gzip.compress(log.encode()),
+    "colours": lambda log: re.sub(r"(error|undefined|cannot|not)", "\x1b[01;31m\x1b[K\\1\x1b[m\x1b[K", log),
+    "progress bars": prefixed(" 10%|#  | 1/10\r 90%|#########| 9/10\r"),
+    "CI": prefixed("2026-03-01T09:15:42.1234567Z "),
+    "BuildKit": prefixed("#12 41.07 "),
+    "Compose": prefixed("web-1  | "),
+    "Docker's JSON": lambda log: "".join(
+        json.dumps({"log": line + "\n", "stream": "stderr"}, separators=(",", ":")) + "\n" for line in log.split("\n")
+    ),
+    "mail": as_mail,
+    "curly quotes": lambda log: re.sub(r"[`']([^'\n]*)'", "\u2018\\1\u2019", log),
+    "HTML": html.escape,
+    "bytes literal": lambda log: repr(log.encode()),
+    "list literal": lambda log: repr(log.splitlines(keepends=True)),
+    "notebook": as_notebook,
+    "interleaved": lambda log: log.replace("\n", "\n" + FILLER),
+    "joined": lambda log: log.replace("\n", " "),
+    "wrapped by a terminal": lambda log: "\n".join(
+        part for line in log.split("\n") for part in re.findall(".{1,80}", line)
+    ),
+    "buried": lambda log: FILLER * 40_000 + log + "\n" + FILLER * 40_000,
+}
+SHOWN_IN_EVERY_FORM = (
+    "flash-attn-needs-glibc-232",
+    "conda-sysroot-too-old-memcpy",
+    "mac-library-validation-team-id",
+    "torch-extension-nvcc-mismatch",
+)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_form_of_a_log_does_not_change_the_answer(form):
+    for name in SHOWN_IN_EVERY_FORM:
+        if (form, name) != ("interleaved", "torch-extension-nvcc-mismatch"):  # One write holds that whole message.
+            assert titles(offline(FORMS[form](case_named(name)))) == titles(offline(case_named(name))), name
+
+
+def test_a_large_log_is_read_in_little_memory_and_lines_keep_their_numbers():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (32 << 20, 32 << 20))
+
+    filler = FILLER * 1_000_000
+    failure = "./app: error while loading shared libraries: libq.so.1: cannot open shared object file: No such file\n"
+    for log, line in ((filler + failure + filler, 1_000_001), ((filler + failure + filler).replace("\n", " "), 1)):
+        first = postmortem(log, "--offline", preexec_fn=limit)["findings"][0]
+        assert first["evidence"][0].startswith(f"line {line}: ")
+        assert "libq.so.1" in first["title"]
+
+
+def test_every_cause_that_a_log_may_name_is_a_rule():
+    rules = {(each["rule"], each["family"]) for each in json.loads(ldcuda("rules", "--format", "json").stdout)["rules"]}
+    named = re.findall(r'\{"([a-z0-9-]+)", (\w+)\}', (CHECKOUT / "src/postmortem/causes.h").read_text())
+    assert named
+    assert {(rule, family.replace("_", "-")) for rule, family in named} - rules == set()
+
+
+def test_what_is_no_log_is_refused_by_name(folder):
+    (folder / "log.zip").write_bytes(b"PK\x03\x04" + bytes(100))
+    for path, words in (
+        ("log.zip", "a zip archive"),
+        (LDCUDA, "ldcuda explain"),
+        ("absent", "No such file"),
+        (".", "Is a directory"),
+    ):
+        done = ldcuda("postmortem", path, cwd=folder)
+        assert (done.returncode, done.stdout, words in done.stderr) == (2, "", True)
+
+
+def test_a_gzip_file_that_is_cut_short_is_not_called_healthy():
+    assert offline(gzip.compress("".join(f"line {n}\n" for n in range(5000)).encode())[:-900])["verdict"] == "unknown"
+
+
+def test_text_from_a_log_stays_text(folder):
+    path = "/x/$(touch${IFS}made);\x1b]0;title\x07\x9b2J/libq.so"
+    done = ldcuda("postmortem", input=f"ImportError: {path}: cannot allocate memory in static TLS block\n", cwd=folder)
+    assert "static-tls" in done.stdout
+    assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", done.stdout)
+    shell = offline(f"ImportError: {path}: cannot allocate memory in static TLS block\n")["findings"][0]["fixes"][0][
+        "shell"
+    ]
+    assert "touch" in run(["/bin/sh", "-c", f'{shell}\necho "$LD_PRELOAD"'], PLAIN_ENV, folder).stdout
+    assert not (folder / "made").exists()
+
+
+@pytest.fixture
+def project(folder):
+    """A link that lacks -Llib, and a script that leaves a mark if anything runs it."""
+    program("gcc")
+    (folder / "main.c").write_text("int f(void);\nint main(void) { return f(); }\n")
+    script = "mkdir lib tools && echo 'int f(void) { return 0; }' | gcc -x c - -shared -fPIC -o lib/libf.so"
+    assert run(["/bin/sh", "-c", script], PLAIN_ENV, folder).returncode == 0
+    for name in ("gcc", "cc1", "ld", "as", "app"):
+        (folder / "tools" / name).write_text(f"#!/bin/sh\ntouch {folder}/ran\n")
+        (folder / "tools" / name).chmod(0o755)
+    return folder
+
+
+def test_a_build_in_another_folder_is_confirmed(project):
+    (project / "Makefile").write_text("app: main.c\n\tgcc main.c -lf -o app\n")
+    done = run(["/bin/sh", "-c", f"{program('make')} -C {project} 2>&1"], PLAIN_ENV, "/")
+    first = postmortem(done.stdout, folder="/")["findings"][0]
+    assert first["rule"] == "link-folder-not-searched"
+    assert f"-L{project}/lib" in proven_fixes(first)[0]["command"]
+    assert not proven_fixes(postmortem(done.stdout, "--offline", folder="/")["findings"][0])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "tools/gcc main.c -lf",
+        "PATH=tools gcc main.c -lf",
+        "env PATH=tools gcc main.c -lf",
+        "COMPILER_PATH=tools gcc main.c -lf",
+        "gcc -Btools main.c -lf",
+        "gcc -wrapper tools/app main.c -lf",
+        "gcc @flags main.c -lf",
+        "gcc main.c -lf $(tools/app)",
+        "tools/app",
+    ],
+)
+def test_nothing_runs_because_a_log_names_it(project, command):
+    (project / "flags").write_text("-Btools\n")
+    for message in (
+        "/usr/bin/ld: cannot find -lf",
+        "tools/app: error while loading shared libraries: libf.so: cannot open shared object file",
+    ):
+        assert postmortem(f"$ {command}\n{message}\n", folder=project)["verdict"] == "fails"
+    assert not (project / "ran").exists()
+
+
+def test_a_failure_that_is_mended_by_now_is_not_confirmed(project):
+    report = postmortem("gcc main.c -Llib -lf -o app\n/usr/bin/ld: cannot find -lf\n", folder=project)
+    assert report["findings"][0]["title"].startswith("probably: ")
+    assert [gap["reason"] for gap in report["gaps"]] == ["passes here and now"]

@@ -1,0 +1,172 @@
+"""`ldcuda run` must leave a command as it is, and explain it only if it fails."""
+
+import fcntl
+import json
+import os
+import pty
+import shlex
+import signal
+import struct
+import subprocess
+import sys
+import termios
+
+import pytest
+
+from harness.machine import PLAIN_ENV, program, run
+from harness.product import LDCUDA
+
+RUN = [str(LDCUDA), "run", "--"]
+QUOTED = shlex.join(RUN)
+
+
+def shell(script, folder=None):
+    return run(["/bin/sh", "-c", script], PLAIN_ENV, folder)
+
+
+def on_terminal(words, typed_after=None):
+    """The command's output on a terminal of 33 by 111, and its wait status. `typed_after` is (prompt, keys)."""
+    child, terminal = pty.fork()
+    if child == 0:
+        fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("HHHH", 33, 111, 0, 0))
+        os.execve(words[0], words, PLAIN_ENV)
+    output = b""
+    try:
+        while chunk := os.read(terminal, 4096):
+            output += chunk
+            if typed_after and typed_after[0] in output:
+                os.write(terminal, typed_after[1])
+                typed_after = None
+    except OSError:
+        pass  # Linux reports the end as EIO.
+    os.close(terminal)
+    return output, os.waitpid(child, 0)[1]
+
+
+def test_input_and_both_outputs_pass_unchanged():
+    data = bytes(range(256)) * 8192
+    done = subprocess.run([*RUN, "sh", "-c", "cat; printf 'e\\r\\n' >&2"], input=data, capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr, done.stdout == data) == (0, b"e\r\n", True)
+
+
+def test_outputs_that_share_a_pipe_keep_their_order():
+    script = "for n in 1 2 3 4 5 6 7 8 9; do echo o$n; echo e$n >&2; done"
+    assert shell(f"{QUOTED} sh -c '{script}' 2>&1").stdout == shell(f"sh -c '{script}' 2>&1").stdout
+
+
+@pytest.mark.parametrize("status", [1, 2, 42, 255])
+def test_the_exit_status_is_the_commands(status):
+    done = run([*RUN, "sh", "-c", f"echo out; exit {status}"])
+    assert (done.returncode, done.stdout, done.stderr) == (status, "out\n", "ldcuda: no link or load failure found\n")
+
+
+@pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGTERM, signal.SIGKILL])
+def test_a_death_by_signal_stays_one(number, folder):
+    assert run([*RUN, "sh", "-c", f"kill -{int(number)} $$"], PLAIN_ENV, folder).returncode == -number
+
+
+def test_a_signal_reaches_the_command():
+    script = "trap 'echo caught; exit 7' TERM; echo ready; while :; do sleep 0.05; done"
+    with subprocess.Popen([*RUN, "sh", "-c", script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+        assert child.stdout.readline() == b"ready\n"
+        child.terminate()
+        assert (child.stdout.read(), child.wait(30)) == (b"caught\n", 7)
+
+
+def test_descriptors_and_ignored_signals_are_inherited():
+    probe = "sh -c 'ls /proc/$$/fd; grep -E \"^Sig(Ign|Blk)\" /proc/self/status'"
+    assert (
+        shell(f"trap '' HUP; {QUOTED} {probe} 7</dev/null").stdout == shell(f"trap '' HUP; {probe} 7</dev/null").stdout
+    )
+
+
+def test_closed_streams_do_not_make_it_fail():
+    assert shell(f"{QUOTED} true <&- >&- 2>&-").returncode == 0
+
+
+def test_a_reader_that_goes_away_ends_the_command():
+    assert shell(f"{QUOTED} yes | head -1").stdout == "y\n"
+
+
+def test_a_server_that_is_left_running_neither_blocks_it_nor_dies(folder):
+    os.mkfifo(folder / "go")
+    done = shell(f"{{ {QUOTED} sh -c '(read x <go; echo late) &'; echo returned; echo >go; }} | cat", folder)
+    assert done.stdout == "returned\nlate\n"
+
+
+def test_on_a_terminal_the_command_sees_a_terminal_of_the_same_size():
+    code = "import os; print([os.isatty(n) for n in range(3)], tuple(os.get_terminal_size(1)), '\\x1b[31mred')"
+    output, status = on_terminal([*RUN, sys.executable, "-c", code])
+    assert (output, status) == (b"[True, True, True] (111, 33) \x1b[31mred\r\n", 0)
+
+
+def test_ctrl_c_reaches_the_command_once():
+    code = "import signal as s; s.pthread_sigmask(s.SIG_BLOCK, [2]); print('ready'); s.sigwait([2]); "
+    code += "print('again' if s.sigtimedwait([2], 0.3) else 'once')"
+    output, status = on_terminal([*RUN, sys.executable, "-c", code], (b"ready", b"\x03"))
+    assert (b"once" in output, status) == (True, 0)
+
+
+def test_a_command_that_is_not_there_gives_the_shells_status():
+    done = run([*RUN, "no-such-command-here"])
+    assert (done.returncode, done.stderr) == (
+        127,
+        "ldcuda: cannot run no-such-command-here: No such file or directory\n",
+    )
+
+
+@pytest.fixture
+def project(folder):
+    """A program whose library lies in lib/."""
+    program("gcc")
+    (folder / "main.c").write_text("int f(void);\nint main(void) { return f(); }\n")
+    made = shell("mkdir lib && echo 'int f(void) { return 0; }' | gcc -x c - -shared -fPIC -o lib/libf.so", folder)
+    assert made.returncode == 0, made.stderr
+    return folder
+
+
+def test_a_failed_link_is_explained_by_the_model(project):
+    done = run([*RUN, "gcc", "main.c", "-lf"], PLAIN_ENV, project)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.index("cannot find -lf") < done.stderr.index("error[link-folder-not-searched]")
+    assert "fix (proven)" in done.stderr
+
+
+def test_a_syntax_error_gets_no_invented_cause(project):
+    (project / "bad.c").write_text("int main(void) { return 0 }\n")
+    done = run([*RUN, "gcc", "bad.c", "-lf"], PLAIN_ENV, project)
+    assert (done.returncode, "error[" in done.stderr) == (1, False)
+
+
+@pytest.mark.parametrize("redirection", ["", ">log 2>&1; status=$?; cat log >&2; exit $status"])
+def test_a_failed_start_is_explained_and_proven(project, redirection):
+    done = shell(f"gcc main.c -Llib -lf -o app && {QUOTED} ./app {redirection}", project)
+    assert done.returncode == 127
+    assert "error[folder-not-searched]" in done.stderr
+    assert "fix (proven)" in done.stderr
+
+
+def test_json_goes_to_standard_error(project):
+    done = shell(f"gcc main.c -Llib -lf -o app && {LDCUDA} run --format json -- sh -c './app 2>&1'", project)
+    assert json.loads(done.stderr)["findings"][0]["rule"] == "folder-not-searched"
+
+
+def test_it_serves_as_cc_for_make(project):
+    (project / "Makefile").write_text("app: main.o\n\t$(CC) main.o $(FLAGS) -lf -o app\n")
+    make = [program("make"), f"CC={QUOTED} gcc"]
+    assert "error[link-folder-not-searched]" in run(make, PLAIN_ENV, project).stderr
+    good = run([*make, "FLAGS=-Llib"], PLAIN_ENV, project)
+    assert (good.returncode, good.stderr) == (0, "")
+
+
+def test_it_serves_as_cmakes_launcher(project):
+    (project / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.21)\nproject(p C)\nadd_executable(app main.c)\ntarget_link_libraries(app f)\n"
+    )
+    cmake = program("cmake")
+    launchers = [f"-DCMAKE_C_{step}_LAUNCHER={';'.join(RUN)}" for step in ("COMPILER", "LINKER")]
+    program("make")
+    assert run([cmake, "-B", "out", *launchers], PLAIN_ENV, project).returncode == 0
+    assert "error[link-folder-not-searched]" in run([cmake, "--build", "out"], PLAIN_ENV, project).stderr
+    assert run([cmake, "-B", "out", f"-DCMAKE_EXE_LINKER_FLAGS=-L{project}/lib"], PLAIN_ENV, project).returncode == 0
+    assert run([cmake, "--build", "out"], PLAIN_ENV, project).returncode == 0
