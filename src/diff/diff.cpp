@@ -171,7 +171,7 @@ Report compare_many(const std::vector<Member>& members) {
     auto& odd = add_symptom<OddMachines>(seen.symptoms, Severity::warning);
     for (const Difference& each : odd_traits(usual, *sample)) {
       add_unique(group.differences,
-                 formatted("{} is {}, not {}", each.found.name, each.found.value, each.wanted.value));
+                 formatted("{} is {} (usually {})", each.found.name, each.found.value, each.wanted.value));
       odd.severity = std::min(odd.severity, each.severity);
     }
     if (group.differences.empty()) group.differences.push_back("it does not record the same files");
