@@ -6,6 +6,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # GCC's module flags break clang-tidy.
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a small file's compile time goes on its headers, so a folder's files are compiled a few at a time.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -36,6 +39,7 @@ include(cmake/cuda_tables.cmake)
 
 # Each part links only what it may use. docs/architecture.md says why.
 ldcuda_part(base src/base)
+set_source_files_properties(src/base/formatted.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(ldcuda_base PUBLIC include .)
 target_include_directories(ldcuda_base SYSTEM PUBLIC
   $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -32,6 +32,7 @@ function(ldcuda_rules)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/all_rules.cpp.in ${generated}/all_rules.cpp @ONLY)
   ldcuda_part(rules rules/support ${ARGN})
   target_sources(ldcuda_rules PRIVATE ${sources} ${generated}/all_rules.cpp)
+  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   # Rules run only on a failure, and mostly build strings.
   target_compile_options(ldcuda_rules PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()
