@@ -12,7 +12,8 @@ from lib.measure import LDCUDA, Command, find_program, interleaved_medians, prin
 
 SOURCE = """
 extern "C" int LLVMCreateMCJITCompilerForModule(), LLVMRunPasses(), LLVMParseIRInContext(), LLVMInitializeX86Target(),
-    LLVMInitializeX86TargetMC(), LLVMInitializeX86AsmPrinter(), LLVMInitializeAArch64Target(), LLVMInitializeNVPTXTarget();
+    LLVMInitializeX86TargetMC(), LLVMInitializeX86AsmPrinter(), LLVMInitializeAArch64Target(),
+    LLVMInitializeNVPTXTarget();
 int main(int count, char**) {
   return count > 9 && LLVMCreateMCJITCompilerForModule() + LLVMRunPasses() + LLVMParseIRInContext() +
       LLVMInitializeX86Target() + LLVMInitializeX86TargetMC() + LLVMInitializeX86AsmPrinter() +

@@ -1,4 +1,4 @@
-"""What `check` promises beside its diagnoses: bad input, the gate, whole projects, and folders that stay as they are."""
+"""What `check` promises beside its diagnoses: bad input, the gate, whole projects, and untouched folders."""
 
 import json
 

@@ -85,7 +85,7 @@ def test_python_judges_from_the_calling_interpreter(installs, folder):
     build(CHECKOUT / "fixtures/cases/load/extension-for-python-2.sh", folder)
     python = installs["wheel"] / "bin/python"
 
-    script = "import ldcuda; report = ldcuda.explain('fast.so'); print(report.findings[0].rule, report.objects[0]); print(report)"
+    script = "import ldcuda; report = ldcuda.explain('fast.so'); print(report.findings[0].rule, report.objects[0])"
     rule, program_path = run([python, "-c", script], cwd=folder).stdout.splitlines()[0].split(" ", 1)
     assert (rule, os.path.realpath(program_path)) == ("other-python", str(python.resolve()))
 

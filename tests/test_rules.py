@@ -25,7 +25,7 @@ def test_each_rule_has_one_file_with_its_name():
 def test_each_rule_is_expected_by_some_test():
     named = set()
     for script in CHECKOUT.glob("fixtures/cases/**/*.sh"):
-        named.update(re.findall(r"\brule=([a-z0-9-]+)", script.read_text()))
+        named.update(re.findall(r"\brule='?([a-z0-9-]+)", script.read_text()))
     for pattern in ("tests/unit/*.cpp", "tests/test_*.py", "fixtures/logs/*.jsonl"):
         for source in CHECKOUT.glob(pattern):
             named.update(re.findall(r'"([a-z0-9-]+)"', source.read_text()))

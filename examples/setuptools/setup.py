@@ -13,7 +13,7 @@ CUDA = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 LDCUDA = os.environ.get("LDCUDA", "ldcuda")
 
 
-class CheckedBuild(build_ext):
+class CheckedBuild(build_ext):  # type: ignore[misc]
     def build_extension(self, extension: Extension) -> None:
         kernels = Path(self.build_temp, "scale.o")
         kernels.parent.mkdir(parents=True, exist_ok=True)

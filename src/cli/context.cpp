@@ -9,15 +9,13 @@
 #include "src/cuda/tables.h"
 #include "src/host/running.h"
 #include "src/load/dyld.h"
-#include "src/load/scripts.h"
 #include "src/load/modules.h"
+#include "src/load/scripts.h"
 #include "src/report/json.h"
 #include "src/snapshot/snapshot.h"
 
 namespace ldcuda {
 namespace {
-
-using Takes = Option::Takes;
 
 void apply_variables(const Arguments& arguments, Environment& env) {
   for (const std::string& setting : arguments.values("env")) {

@@ -21,6 +21,7 @@ struct Option {
   std::string long_name() const { return std::string(name.substr(0, name.find(','))); }
 };
 using Options = std::vector<Option>;
+using Takes = Option::Takes;
 
 // What the user typed after the verb.
 struct Arguments {

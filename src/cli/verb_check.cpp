@@ -63,7 +63,6 @@ int run_check(const Arguments& arguments) {
 }
 
 Options check_options() {
-  using Takes = Option::Takes;
   const Options own{
       {"fail-on", Takes::one, "warning|error", "what makes the exit status 1 (default: error)"},
       {"ignore", Takes::many, "RULE", "leave out this rule's findings; may be repeated"},

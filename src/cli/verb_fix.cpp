@@ -69,7 +69,6 @@ Edits stated_edits(const Arguments& arguments, const std::string& file) {
 }
 
 Options edit_options() {
-  using Takes = Option::Takes;
   return {{"set-runpath", Takes::one, "LIST", "make this edit, with no diagnosis: set the RUNPATH"},
           {"set-rpath", Takes::one, "LIST", "set the RPATH"},
           {"remove-run-path", Takes::nothing, "", "remove both"},
@@ -197,7 +196,6 @@ int fix_file(const Arguments& arguments) {
 }  // namespace
 
 const Verb& fix_verb() {
-  using Takes = Option::Takes;
   static const Verb verb{.name = "fix",
                          .operands = "FILE",
                          .job = "Apply the proven fixes that edit files. Shows them and asks first.",

@@ -65,7 +65,8 @@ public:
     }
     if (const auto first = std::ranges::find(names, likely); first != names.end())
       std::rotate(names.begin(), first, first + 1);
-    Opening opening = open_library(process_, {.name = names.front(), .caller = user ? user : process_.target, .may_fail = true});
+    Opening opening =
+        open_library(process_, {.name = names.front(), .caller = user ? user : process_.target, .may_fail = true});
     return {std::move(step), std::move(names), opening.search, opening.symptoms};
   }
 
