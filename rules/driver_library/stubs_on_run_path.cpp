@@ -17,7 +17,7 @@ struct RunPathRemover {
     const Strings pieces = through_wl                    ? words(argument.words.front().substr(4), ",")
                            : argument.name == "-Xlinker" ? words(argument.value, ",")
                                                          : argument.words;
-    const Strings kept = without_folder(pieces);
+    Strings kept = without_folder(pieces);
     if (kept == pieces) return argument.words;
     if (kept.empty() || argument.name == "-rpath") return kept;
     return through_wl ? Strings{"-Wl," + join(kept, ",")} : Strings{"-Xlinker", join(kept, ",")};

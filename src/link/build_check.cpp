@@ -31,7 +31,7 @@ std::string locate_driver(const Machine& machine, const Command& command) {
                   "or ld, or use `ldcuda run` for a whole build",
                   command.program));
   const bool by_path = contains(command.program, "/");
-  const std::string path = by_path ? machine.absolute(command.program) : machine.which(command.program).value_or("");
+  std::string path = by_path ? machine.absolute(command.program) : machine.which(command.program).value_or("");
   const Node node = path.empty() ? Node() : machine.files->status(path);
   if (node.is_file() && machine.user.may(node, 1)) return path;
   if (command.driver == Driver::nvcc) return {};

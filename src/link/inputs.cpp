@@ -159,6 +159,8 @@ private:
       link_.reject(file.path, file.written, Why::not_linkable, "has no section headers, which a link editor needs");
     } else if (file.modes.static_only && !mold) {
       link_.reject(file.path, file.written, Why::shared_in_static_link);
+      // gold objects only under -static, not after -Bstatic.
+      if (link_.linker() == Linker::gold) link_.add_doubt(file.path + " is named where the link is static");
     } else if (binary.pie && link_.linker() == Linker::bfd) {
       link_.reject(file.path, file.written, Why::program);
       if (link_.linker_is_before("2.36")) link_.add_doubt(file.path + " is a program");

@@ -38,7 +38,7 @@ Strings folders_to_search(const Ld64Link& link, const Strings& given, const Stri
 std::string library_or_stub(const Ld64Link& link, const std::string& path) {
   const std::size_t dot = path.rfind('.');
   const bool has_extension = dot != std::string::npos && dot > path.rfind('/');
-  const std::string stub = (has_extension ? path.substr(0, dot) : path) + ".tbd";
+  std::string stub = (has_extension ? path.substr(0, dot) : path) + ".tbd";
   const bool has_library = is_there(link, path);
   if (is_there(link, stub) && !(has_library && contains(path, ".sdk/") && !link.lld)) return stub;
   return has_library ? path : "";

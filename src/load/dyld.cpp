@@ -96,7 +96,7 @@ void set_policy(Process& process, const Node& node) {
 
 DyldTry judge_program(const Process& process, const std::string& path, const Opened& file) {
   if (!is_absolute(path)) return {path, Rejection::absent, "is in no folder of PATH"};
-  const DyldTry format = judge_format(process.machine, path, process.dyld->arch);
+  DyldTry format = judge_format(process.machine, path, process.dyld->arch);
   if (format.why != Rejection::none) return format;
   const MachO& macho = *file.image->macho();
   const Slice& slice = macho.slices[best_slice(macho, process.dyld->arch).value_or(0)];

@@ -30,7 +30,7 @@ std::vector<Hit> find_hits(const Flow& flow) {
   std::vector<Hit> hits;
   for (std::size_t index = 0; index < places.size(); ++index) {
     const Pattern& pattern = patterns.list()[index];
-    const auto take = [&](auto& at, auto end, std::size_t most) {
+    const auto take = [&](auto& at, const auto& end, std::size_t most) {
       for (std::size_t tries = 0; at != end && most > 0 && tries < most_tries; ++at, ++tries)
         if (auto match = pattern.match(flow, *at)) {
           hits.push_back({&pattern, *at, std::move(*match)});

@@ -81,6 +81,7 @@ public:
   void scan(std::string_view text, std::size_t from, std::size_t to, Found found) const {
     const std::size_t whole_words = text.size() < sizeof(std::uint64_t) ? 0 : text.size() - sizeof(std::uint64_t) + 1;
     for (std::size_t at = from; at < to; ++at) {
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the last argument bounds it.
       at = next_candidate(text.data(), at, std::min(to, whole_words));
       if (at >= to || at + shortest_anchor > text.size()) break;
       std::size_t skip = 0;

@@ -142,9 +142,9 @@ std::shared_ptr<Build> build_of(const Scene& scene) {
                                    : Linker::unknown;
   build->toolkit_release = scene.toolkit().first;
   // The link editor starts each message with its own path, and a message may have been wrapped.
-  for (std::size_t line = scene.message.line + 1;
-       line-- > 0 && line + 3 > scene.message.first && build->linker_path.empty();)
-    for (const std::string& word : words(scene.log.lines[line].text, " :'\""))
+  for (std::size_t end = scene.message.line + 1; end > 0 && end + 2 > scene.message.first && build->linker_path.empty();
+       --end)
+    for (const std::string& word : words(scene.log.lines[end - 1].text, " :'\""))
       if (is_absolute(word) && (name_of(word).ends_with("ld") || name_of(word).starts_with("ld.")) &&
           !word.ends_with("build") && build->linker_path.empty())
         build->linker_path = fold_path(word);

@@ -37,9 +37,9 @@ struct Suspicion {
   void prefer(const RuleName& rule);
 
   template <typename Kind>
-  Kind& add_symptom(Strings evidence = {}, Proposals fixes = {}) {
+  Kind& add_symptom(const Strings& evidence = {}, const Proposals& fixes = {}) {
     auto symptom = std::make_shared<Kind>();
-    add({.evidence = std::move(evidence), .fixes = std::move(fixes), .symptom = symptom});
+    add({.evidence = evidence, .fixes = fixes, .symptom = symptom});
     return *symptom;
   }
 };
