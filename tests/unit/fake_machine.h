@@ -25,6 +25,7 @@ public:
 
   explicit FakeMachine(const std::string& glibc = "2.36", const std::function<void(LoaderTraits&)>& adjust = {}) {
     machine.files = files;
+    machine.shell = std::make_shared<const Environment>();
     machine.cpu = {.platform = platform, .isa_level = 2};
     LoaderTraits traits{.family = LoaderTraits::Family::glibc,
                         .release = glibc,
