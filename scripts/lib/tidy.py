@@ -12,6 +12,7 @@ import re
 import shlex
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,7 +59,9 @@ def borrowed_recipe(file: Path, recipes: dict[Path, Recipe]) -> Recipe:
     commands = [recipe.command for path, recipe in recipes.items() if path.suffix == file.suffix]
     if not commands:
         sys.exit(f"{file}: the build compiles no other file of this language, so its flags are unknown")
-    return Recipe(file.stem, (commands[0][0], *(word for each in dict.fromkeys(commands) for word in each[1:])))
+    flags = [word for each in dict.fromkeys(commands) for word in each[1:]]
+    # One example is a Python extension.
+    return Recipe(file.stem, (commands[0][0], *flags, "-isystem", sysconfig.get_paths()["include"]))
 
 
 def sources_among(files: list[Path]) -> list[Path]:

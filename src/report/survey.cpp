@@ -9,7 +9,7 @@ namespace {
 using Table = std::vector<Strings>;
 
 std::string release_words(const Survey::Install& install) {
-  const std::string version = install.kind == "stub" ? "-" : install.version.empty() ? "unknown" : install.version;
+  std::string version = install.kind == "stub" ? "-" : install.version.empty() ? "unknown" : install.version;
   if (install.cuda.empty() || install.kind == "toolkit") return version;
   return formatted("{} {} CUDA {}", version, install.kind == "driver" ? "up to" : "for", install.cuda);
 }
