@@ -10,8 +10,8 @@ namespace ldcuda {
 namespace {
 
 template <typename Kind>
-Kind& add_cuda_symptom(Suspicion& result, Strings evidence = {}, Proposals fixes = {}) {
-  Kind& symptom = result.add_symptom<Kind>(std::move(evidence), std::move(fixes));
+Kind& add_cuda_symptom(Suspicion& result, const Strings& evidence = {}, const Proposals& fixes = {}) {
+  Kind& symptom = result.add_symptom<Kind>(evidence, fixes);
   symptom.elsewhere = true;
   return symptom;
 }
