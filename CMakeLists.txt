@@ -80,7 +80,11 @@ ldcuda_part(snapshot src/snapshot USES diff)
 target_link_libraries(ldcuda_snapshot PRIVATE nlohmann_json::nlohmann_json)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-add_executable(ldcuda ${cli_sources})
+# What a healthy file needs is linked first, and so lies together with the templates that it shares with the rest.
+# Scattered, that code costs a page fault for each 64 KiB of the executable.
+set(hot_parts base formats host load engine diagnosis report cuda)
+list(TRANSFORM hot_parts REPLACE ".+" "$<TARGET_OBJECTS:ldcuda_\\0>" OUTPUT_VARIABLE hot_objects)
+add_executable(ldcuda ${hot_objects} ${cli_sources})
 set_source_files_properties(src/cli/main.cpp src/cli/verb_snapshot.cpp
   PROPERTIES COMPILE_DEFINITIONS LDCUDA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ldcuda PRIVATE ldcuda_diagnosis ldcuda_report Boost::program_options)

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <stdexcept>
 #include <string_view>
 
@@ -104,5 +105,11 @@ private:
   const char* what_ = "the file";
   bool swap_ = std::endian::native == std::endian::big;  // Little-endian until told otherwise.
 };
+
+// Gives the bytes of a small part, perhaps as a copy that lasts until the next call. The owner of the bytes may know a
+// cheaper way to it than through the view, which may cost a page fault.
+using Peek = std::function<Bytes(Bytes part)>;
+
+constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t step) { return (value + step - 1) / step * step; }
 
 }  // namespace ldcuda

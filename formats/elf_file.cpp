@@ -1,16 +1,12 @@
 #include "formats/elf_file.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "formats/elf_constants.h"
 #include "formats/limits.h"
 
 namespace ldcuda {
-namespace {
-
-std::uint64_t round_up(std::uint64_t value, std::uint64_t step) { return (value + step - 1) / step * step; }
-
-}  // namespace
 
 ElfHeader read_elf_header(Bytes file) {
   if (!file.starts_with("\177ELF")) throw Malformed("it has no ELF magic");
@@ -56,7 +52,7 @@ std::vector<ElfSegment> read_elf_segments(Bytes file, const ElfHeader& header) {
   return segments;
 }
 
-ElfFile::ElfFile(Bytes file)
+ElfFile::ElfFile(Bytes file, const Peek& peek)
     : header_(read_elf_header(file)),
       file_(file.in_order(header_.platform.big_endian)),
       segments_(read_elf_segments(file, header_)) {
@@ -68,9 +64,15 @@ ElfFile::ElfFile(Bytes file)
     if (segment.type != elf::pt_dynamic || segment.file_size == 0) continue;
     // The loader goes by the address and reads up to DT_NULL, whatever offset and size the header states.
     const Bytes dynamic = at_address(segment.address, "the dynamic section");
-    tags_.reserve(48);
-    for (std::uint64_t at = 0; dynamic.holds(at, 2 * word) && dynamic.word(at, wide()) != elf::dt_null; at += 2 * word)
-      tags_.push_back({dynamic.word(at, wide()), dynamic.word(at + word, wide())});
+    // Nothing else of a healthy file lies near it, so it is not worth a page fault.
+    constexpr std::uint64_t usual_most = 1024;
+    const Bytes start = peek(dynamic.slice(0, std::min(dynamic.size(), usual_most), "the dynamic section"));
+    tags_.reserve(std::min(segment.file_size, usual_most) / (2 * word));
+    for (std::uint64_t at = 0; dynamic.holds(at, 2 * word); at += 2 * word) {
+      const Bytes& source = at < start.size() ? start : dynamic;
+      if (source.word(at, wide()) == elf::dt_null) break;
+      tags_.push_back({source.word(at, wide()), source.word(at + word, wide())});
+    }
     require_at_most(tags_.size(), most_tags, "dynamic entries");
     break;  // Of several, the last counts.
   }

@@ -63,7 +63,7 @@ std::vector<ElfSegment> read_elf_segments(Bytes file, const ElfHeader& header);
 // An ELF file as a loader sees it: through its program headers. It borrows the bytes. Every member may throw Malformed.
 class ElfFile {
 public:
-  explicit ElfFile(Bytes file);
+  explicit ElfFile(Bytes file, const Peek& peek = std::identity());
 
   Bytes bytes() const { return file_; }
   const ElfHeader& header() const { return header_; }

@@ -200,6 +200,36 @@ inline Import ElfSymbols::as_import(std::uint32_t index, const ElfSymbol& entry)
   });
 }
 
+[[gnu::flatten]] void ElfSymbols::look_ahead(const SymbolName& name, Lookahead& state) const {
+  if (bucket_count_ == 0) return;
+  const std::uint32_t hash = name.gnu_hash;
+  const std::uint64_t entry_size = wide_ ? 24 : 16;
+  const auto link_at = [&] { return std::uint64_t{state.index - first_hashed_} * 4; };
+  switch (state.step++) {
+    case 0:
+      state.index = hash % bucket_count_;
+      bloom_.prefetch(wide_ ? std::uint64_t{hash / 64 & bloom_mask_} * 8 : std::uint64_t{hash / 32 & bloom_mask_} * 4);
+      return buckets_.prefetch(std::uint64_t{state.index} * 4);
+    case 1: state.index = buckets_.u32(std::uint64_t{state.index} * 4); return chains_.prefetch(link_at());
+    case 2:
+      for (; state.index != 0 && chains_.holds(link_at(), 4); ++state.index) {
+        const std::uint32_t link = chains_.u32(link_at());
+        if ((link | 1) == (hash | 1)) {
+          version_fields_.prefetch(std::uint64_t{state.index} * 2);
+          return symbols_.prefetch(state.index * entry_size);
+        }
+        if ((link & 1) != 0) break;
+      }
+      state.index = 0;
+      return;
+    default:
+      if (state.index == 0 || !symbols_.holds(state.index * entry_size, 4)) return;
+      const std::uint64_t start = symbols_.u32(state.index * entry_size);
+      strings_.prefetch(start);
+      strings_.prefetch(start + name.text.size());
+  }
+}
+
 std::optional<ElfSymbol> ElfSymbols::find_symbol(const SymbolName& name) const {
   std::optional<ElfSymbol> found;
   each_named(name, [&](std::uint32_t index) {
@@ -224,9 +254,9 @@ std::vector<Export> ElfSymbols::exports() const {
   // A library's undefined symbols lie below its hashed ones, which spares reading megabytes of definitions.
   // A program's may be hashed too, when their PLT entry serves as their address.
   const std::uint32_t end = !program && bucket_count_ != 0 && hashed_end() != 0 ? first_hashed_ : count();
-  all.reserve(std::min(first_hashed_, 4096U));
-  NameBudget budget(file_.bytes());
   const std::uint64_t step = wide_ ? 24 : 16, section_field = wide_ ? 6 : 14;
+  all.reserve(std::min<std::uint64_t>(first_hashed_, symbols_.size() / step));
+  NameBudget budget(file_.bytes());
   for (std::uint32_t index = 1; index < end; ++index) {
     if (symbols_.u16(index * step + section_field) != elf::shn_undef) continue;
     // The names lie all over the string table, and each would be waited for.

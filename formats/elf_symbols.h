@@ -50,10 +50,14 @@ public:
 
   // Appends what the hash table offers under `name`: one entry for each version.
   void find(const SymbolName& name, std::vector<Export>& found) const;
-  // The same by index, for a caller that wants a symbol's address.
+  // See Image::look_ahead. It does not throw.
+  void look_ahead(const SymbolName& name, Lookahead& state) const;
+  // For a caller that wants a symbol's address.
   std::optional<ElfSymbol> find_symbol(const SymbolName& name) const;
   std::vector<Export> exports() const;
   std::vector<Import> imports() const;
+  // The symbols that DT_GNU_HASH leaves out, nearly all of which are imports.
+  std::uint32_t unhashed() const { return first_hashed_; }
 
   // For each symbol index, when the loader looks it up if binding is lazy.
   std::vector<Use> uses() const;

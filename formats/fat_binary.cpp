@@ -93,7 +93,7 @@ void read_fat_binaries(Bytes section, std::vector<CodeGroup>& groups, const Peek
       throw Malformed(formatted("there is no fat binary at offset {:#x} of its section", at));
     const Bytes entries = section.slice(at + header_size, header.u64(8), "a fat binary");
     read_container(entries, groups, peek);
-    at = (at + header_size + entries.size() + alignment - 1) / alignment * alignment;
+    at = round_up(at + header_size + entries.size(), alignment);
   }
 }
 

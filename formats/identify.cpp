@@ -69,8 +69,8 @@ Content content_of(Bytes file, std::string_view head) {
 
 }  // namespace
 
-Binary identify(Bytes file) {
-  if (file.starts_with("\177ELF")) return identify_elf(file);
+Binary identify(Bytes file, std::optional<ElfFile>* sound_elf, const Peek& peek) {
+  if (file.starts_with("\177ELF")) return identify_elf(file, sound_elf, peek);
   const std::string_view head = file.chars().substr(0, 2048);
   Binary binary{.content = content_of(file, head), .size = file.size()};
   if (binary.content != Content::text && binary.content != Content::script) return binary;

@@ -98,7 +98,7 @@ void read_dynamic(const ElfFile& file, Binary& binary) {
 
 int isa_level_in(Bytes properties, bool wide) {
   const std::uint64_t step = wide ? 8 : 4;
-  for (std::uint64_t at = 0; properties.holds(at, 12); at += 8 + (properties.u32(at + 4) + step - 1) / step * step)
+  for (std::uint64_t at = 0; properties.holds(at, 12); at += 8 + round_up(properties.u32(at + 4), step))
     if (properties.u32(at) == elf::gnu_property_x86_isa_1_needed)
       return static_cast<int>(std::bit_width(properties.u32(at + 8)));
   return 0;
@@ -116,7 +116,7 @@ void read_notes(const ElfFile& file, Binary& binary) {
 
 }  // namespace
 
-Binary identify_elf(Bytes file) {
+Binary identify_elf(Bytes file, std::optional<ElfFile>* sound_elf, const Peek& peek) {
   Binary binary{.content = Content::elf, .size = file.size()};
   // `damage` names the step under way, so that it is right if that step throws.
   try {
@@ -136,11 +136,12 @@ Binary identify_elf(Bytes file) {
     require_whole_segments(file, read_elf_segments(file, header));
 
     binary.damage = Damage::bad_tables;
-    const ElfFile elf_file(file);
+    ElfFile elf_file(file, peek);
     read_segments(elf_file, binary);
     read_dynamic(elf_file, binary);
     read_notes(elf_file, binary);
     binary.damage = Damage::none;
+    if (sound_elf) sound_elf->emplace(std::move(elf_file));
   } catch (const Malformed& error) {
     binary.damage_detail = error.what();
   }

@@ -64,6 +64,19 @@ void note_string(std::string_view text, LoaderTraits& traits) {
   if (text.starts_with("musl libc (")) traits.family = LoaderTraits::Family::musl;
 }
 
+// Between the strings lie tables that are mostly zeros. Looking from the far end passes five of those at a time.
+void skip_to_long_string(std::string_view& data) {
+  constexpr std::size_t shortest = 5;
+  std::size_t start = 0;
+  while (start + shortest <= data.size()) {
+    std::size_t end = start + shortest;
+    while (end > start && data[end - 1] != '\0') --end;
+    if (end == start) return data.remove_prefix(start);
+    start = end;
+  }
+  data = {};
+}
+
 }  // namespace
 
 LoaderTraits read_loader_traits(const ElfFile& file) {
@@ -73,11 +86,10 @@ LoaderTraits read_loader_traits(const ElfFile& file) {
     // The default folders are one run of strings that each begin and end with a slash.
     Strings run;
     while (!data.empty()) {
-      // Between the strings lie tables that are mostly zeros.
-      if (run.empty()) data.remove_prefix(std::min(data.find_first_not_of('\0'), data.size()));
+      if (run.empty()) skip_to_long_string(data);
       const std::string_view text = data.substr(0, data.find('\0'));
       data.remove_prefix(std::min(text.size() + 1, data.size()));
-      if (text.size() < 5 && run.empty()) continue;
+
       const std::string_view folder = text.ends_with('/') ? trailing_path(text) : std::string_view();
       if (folder.size() > 3 && (run.empty() ? contains(folder, "lib") : folder == text)) {
         run.emplace_back(folder.substr(0, folder.size() - 1));

@@ -122,6 +122,13 @@ struct SymbolName {
   std::uint32_t gnu_hash = 5381;
 };
 
+// How far the bytes that a lookup will read have been fetched into the processor's cache.
+struct Lookahead {
+  static constexpr int steps = 4;
+  int step = 0;
+  std::uint32_t index = 0;
+};
+
 // A symbol that a file takes from another. Its name lives as long as its image.
 struct Import {
   std::string_view name;

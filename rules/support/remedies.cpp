@@ -7,7 +7,7 @@
 namespace ldcuda {
 namespace {
 
-const std::string library_path = "LD_LIBRARY_PATH";
+constexpr const char* library_path = "LD_LIBRARY_PATH";
 
 // The try that keeps a search from going on: the wrong file that won, or the bad one that stopped it.
 const Try* obstacle_of(const Search& search) {

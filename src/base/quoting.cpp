@@ -37,8 +37,9 @@ bool steers_terminal(std::uint32_t code) {
 }
 
 std::string escaped(std::string_view text, bool controls_too) {
-  std::string result;
-  result.reserve(text.size());
+  const auto plain = std::ranges::find_if(text, [](char c) { return c < ' ' || c > '~'; });
+  std::string result(text.begin(), plain);
+  text.remove_prefix(result.size());
   while (!text.empty()) {
     const Character next = first_character(text);
     const std::string_view bytes = text.substr(0, next.length);

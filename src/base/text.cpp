@@ -31,7 +31,7 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // Takes the run of digits off the front of `text`, and returns it without leading zeros.
 std::string_view take_digits(std::string_view& text) {
-  std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
   text.remove_prefix(digits.size());
   while (digits.starts_with('0')) digits.remove_prefix(1);
   return digits;
@@ -42,7 +42,7 @@ std::string_view take_digits(std::string_view& text) {
 Strings split(std::string_view text, std::string_view separators) {
   Strings pieces;
   for (;;) {
-    const std::size_t end = text.find_first_of(separators);
+    const std::size_t end = separators.size() == 1 ? text.find(separators[0]) : text.find_first_of(separators);
     pieces.emplace_back(text.substr(0, end));
     if (end == std::string_view::npos) return pieces;
     text.remove_prefix(end + 1);

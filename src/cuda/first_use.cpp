@@ -153,17 +153,6 @@ void check_driver_age(Process& process, const DriverInUse& driver) {
   old.static_runtime = static_runtime_of(*user) != nullptr;
 }
 
-// Only a kernel that has no cubin for the GPU needs it.
-void open_ptx_compiler(Process& process, const Object& driver) {
-  const CudaFacts* facts = driver.image->cuda();
-  if (!facts || facts->opens.empty()) return;
-  const Opening opening = open_late(process, driver, facts->opens.front());
-  if (opening.succeeded()) return;
-  auto& missing = add_cuda_symptom<PartMissing>(process, Severity::note, opening.search);
-  missing.name = facts->opens.front();
-  missing.owner = driver.path;
-}
-
 // A program of the driver API may carry kernels and open libcuda itself. Only --gpu makes that worth the look.
 bool opens_driver_itself(const Process& process) {
   if (process.machine.stated_gpus.empty() || !process.target || !process.target->image->imports()) return false;
@@ -198,7 +187,8 @@ void use_driver(Process& process, const Object* user) {
     check_kernel_module(process, kernel, *nvml);
   if (!is_sound()) return;
 
-  if (library) open_ptx_compiler(process, *library);
+  // That is the PTX compiler, which only a kernel without a cubin for the GPU needs.
+  if (library) open_companion(process, *library);
   const DriverInUse driver = driver_in_use(machine, kernel, library);
   if (!driver.version.empty() || !driver.cuda.empty()) check_driver_age(process, driver);
   check_gpus(process, is_sound() ? driver : DriverInUse(), gpus_of(machine));
@@ -238,6 +228,17 @@ Opening open_late(Process& process, const Object& caller, const std::string& nam
   Opening opening = open_library(process, {.name = name, .caller = &caller, .lazy = true, .may_fail = true});
   for (std::size_t index = known; index < process.objects.size(); ++index) process.objects[index].late = true;
   return opening;
+}
+
+PartMissing* open_companion(Process& process, const Object& owner) {
+  const CudaFacts* facts = owner.image->cuda();
+  if (!facts || facts->opens.empty()) return nullptr;
+  const Opening opening = open_late(process, owner, facts->opens.front());
+  if (opening.succeeded()) return nullptr;
+  auto& missing = add_cuda_symptom<PartMissing>(process, Severity::note, opening.search);
+  missing.name = facts->opens.front();
+  missing.owner = owner.path;
+  return &missing;
 }
 
 CudaPiece piece_of(const Object& object, std::string version) {

@@ -44,6 +44,8 @@ std::string soname_of(const Object& object);
 bool may_use_cuda(const Object& object);
 // Opens a library as one of CUDA's does at its first use: a failure is no symptom, and the files are marked as late.
 Opening open_late(Process& process, const Object& caller, const std::string& name);
+// Opens the library that the owner's own code names. Gives the note that it is missing, or else null.
+PartMissing* open_companion(Process& process, const Object& owner);
 // "needed by libx.so, through LD_LIBRARY_PATH".
 CudaPiece piece_of(const Object& object, std::string version);
 

@@ -207,19 +207,15 @@ private:
 
 // NVRTC opens its builtins when it first compiles. Its wheel has no run path, so the file beside it is not found.
 void open_builtins(Process& process, const Object& nvrtc) {
-  const CudaFacts* facts = nvrtc.image->cuda();
-  if (!facts || facts->opens.empty()) return;
-  const Opening opening = open_late(process, nvrtc, facts->opens.front());
-  if (opening.succeeded()) return;
+  PartMissing* missing = open_companion(process, nvrtc);
+  if (!missing) return;
   // A framework calls it for a few operations only.
   const bool certain = std::ranges::any_of(process.load_order, [&](const Object* object) {
     return (object == process.target || !site_folder_of(object->path)) &&
            object->binary().needs_library(soname_of(nvrtc)) && calls_any(*object, "nvrtcCompileProgram");
   });
-  auto& missing = add_cuda_symptom<PartMissing>(process, certain ? Severity::error : Severity::note, opening.search);
-  missing.name = facts->opens.front();
-  missing.owner = nvrtc.path;
-  missing.version = facts->cuda;
+  if (certain) missing->severity = Severity::error;
+  missing->version = nvrtc.image->cuda()->cuda;
 }
 
 // Only some operations compile their kernels, so a compiler that is missing is a note.

@@ -14,10 +14,16 @@ using Rows = std::vector<Strings>;
 
 Rows rows_of(std::string_view table) {
   Rows rows;
-  for (const std::string& line : lines(table)) {
+  const auto take_up_to = [](char end, std::string_view& text) {
+    const std::string_view piece = text.substr(0, text.find(end));
+    text.remove_prefix(std::min(piece.size() + 1, text.size()));
+    return piece;
+  };
+  while (!table.empty()) {
+    std::string_view line = take_up_to('\n', table);
     if (line.empty() || line.starts_with('#')) continue;
-    Strings& cells = rows.emplace_back();
-    for (const std::string& cell : split(line, "|")) cells.emplace_back(trim(cell) == "-" ? "" : trim(cell));
+    for (std::string& cell : rows.emplace_back(std::ranges::count(line, '|') + 1))
+      if (const std::string_view text = trim(take_up_to('|', line), " \r"); text != "-") cell = text;
   }
   return rows;
 }
@@ -118,7 +124,7 @@ std::string least_driver_for(std::string_view cuda) {
 
 std::string highest_cuda_of(std::string_view driver) {
   std::string highest;
-  if (major_of(driver) > major_of(toolkit_releases().back().driver)) return highest;
+  if (driver.empty() || major_of(driver) > major_of(toolkit_releases().back().driver)) return highest;
   for (const ToolkitRelease& release : toolkit_releases())
     if (major_of(release.driver) <= major_of(driver)) highest = release.cuda;
   return highest;

@@ -139,7 +139,10 @@ std::string real_nvcc(const Machine& machine, const std::string& path) {
 bool is_stub_library(const Machine& machine, const std::string& path) {
   const CudaFacts* facts = is_driver_library(name_of(path)) ? cuda_facts_at(machine, path) : nullptr;
   if (facts && (facts->is_stub || !facts->cuda.empty())) return facts->is_stub;
-  return name_of(parent_of(machine.files->real_path(path))) == "stubs";
+  // A stub holds only empty functions, and following a path's links takes a dozen calls.
+  constexpr std::uint64_t larger_than_any_stub = 16 << 20;
+  return machine.files->status(path).size < larger_than_any_stub &&
+         name_of(parent_of(machine.files->real_path(path))) == "stubs";
 }
 
 HostCompilerLimits host_compiler_limits(const Machine& machine, const std::string& include_folder) {

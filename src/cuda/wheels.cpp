@@ -32,18 +32,28 @@ std::string product_of(const Machine& machine, const std::string& path) {
   return wheel ? wheel->name + " " + wheel->version : "`" + name_of(path) + "`";
 }
 
-std::optional<Requirement> requirement_of(const Machine& machine, const Wheel& wheel, std::string_view name) {
-  constexpr std::string_view field = "Requires-Dist:";
-  for (const std::string& line : lines(machine.files->text(wheel.folder + "/METADATA").value_or(""))) {
-    if (!line.starts_with(field)) continue;
+std::string plain_package_name(std::string_view name) { return join(words(lower(name), "-_."), "-"); }
+
+std::vector<Requirement> requirements_in(std::string_view metadata) {
+  constexpr std::string_view field = "requires-dist:";
+  std::vector<Requirement> requirements;
+  for (const std::string& line : lines(metadata)) {
+    if (line.empty()) break;  // The description follows.
+    if (lower(line.substr(0, field.size())) != field) continue;
     const Strings sides = split(std::string_view(line).substr(field.size()), ";");
     const std::string wanted = join(words(sides[0], " \t()"), "");
-    if (replace_all(lower(wanted.substr(0, wanted.find_first_of("<>=!~[@"))), "_", "-") != name) continue;
-    Requirement requirement{std::string(name), wanted.substr(std::min(wanted.find_first_of("<>=!~"), wanted.size()))};
+    Requirement requirement{plain_package_name(wanted.substr(0, wanted.find_first_of("<>=!~[@"))),
+                            wanted.substr(std::min(wanted.find_first_of("<>=!~"), wanted.size()))};
     const Strings marker = sides.size() > 1 ? words(sides[1], " \t=\"'()") : Strings();
     if (const auto extra = std::ranges::find(marker, "extra"); marker.end() - extra > 1) requirement.extra = extra[1];
-    return requirement;
+    if (!requirement.name.empty()) requirements.push_back(std::move(requirement));
   }
+  return requirements;
+}
+
+std::optional<Requirement> requirement_of(const Machine& machine, const Wheel& wheel, std::string_view name) {
+  for (Requirement& each : requirements_in(machine.files->text(wheel.folder + "/METADATA").value_or("")))
+    if (each.name == name) return std::move(each);
   return std::nullopt;
 }
 

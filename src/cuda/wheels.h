@@ -19,6 +19,10 @@ struct Requirement {
   std::string extra;     // The one that asks for it. Empty if the wheel always does.
 };
 
+// "nvidia-cudnn-cu12" for any spelling of it.
+std::string plain_package_name(std::string_view name);
+// From the text of a METADATA file.
+std::vector<Requirement> requirements_in(std::string_view metadata);
 std::optional<Requirement> requirement_of(const Machine& machine, const Wheel& wheel, std::string_view name);
 // The folder of sources that the wheel was built from, if it is still there.
 std::string source_folder_of(const Machine& machine, const Wheel& wheel);

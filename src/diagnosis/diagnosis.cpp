@@ -14,6 +14,7 @@ namespace {
 
 template <typename Item>
 void move_into(std::vector<Item>& all, std::vector<Item> more) {
+  if (all.empty()) return all.swap(more);
   all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
 }
 
@@ -42,8 +43,9 @@ Report diagnose(const Machine& machine, const Observer& question, const Diagnosi
   const Observation& seen = facts.observation();
   Report report{.summary = seen.summary, .gaps = seen.gaps};
   for (const auto& process : seen.processes) {
-    move_into(report.objects, loaded_files(*process, options.with_tree));
-    if (options.with_tree) move_into(report.tree, dependency_tree(*process));
+    const Shadows shadows = options.with_tree ? shadows_in(*process) : Shadows();
+    move_into(report.objects, loaded_files(*process, shadows));
+    if (options.with_tree) move_into(report.tree, dependency_tree(*process, shadows));
   }
 
   std::vector<Cause> causes = find_causes(facts, all_rules(), report.gaps);

@@ -24,8 +24,14 @@ public:
   virtual const Binary& binary() const = 0;
 
   virtual const std::vector<Import>* imports() const = 0;
+  // Roughly how many those are, without reading them. It only decides whether a second thread would pay.
+  virtual std::size_t likely_imports() const { return 0; }
   // Appends the definitions of `name`, one for each version. False if that is unknown.
   virtual bool find(const SymbolName& name, std::vector<Export>& found) const = 0;
+
+  // A lookup is a chain of reads that each miss the cache. Taking many names through it in step, before `find`, lets
+  // them wait together.
+  virtual void look_ahead(const SymbolName&, Lookahead&) const {}
 
   // The rest is probed on demand, because a healthy file seldom needs it.
   virtual const std::vector<Export>* exports() const = 0;

@@ -1,18 +1,14 @@
-#include <dirent.h>
 #include <fcntl.h>
 #include <ldcuda/path.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
-#include <cerrno>
 #include <map>
 #include <mutex>
 #include <unordered_map>
 
 #include "src/host/file_system.h"
-#include "src/host/folder_names.h"
+#include "src/host/live_folders.h"
 #include "src/host/mapped_image.h"
 
 namespace ldcuda {
@@ -44,44 +40,6 @@ private:
 template <typename Value>
 using PathMemo = Memo<std::unordered_map<std::string, Value>>;
 
-NodeKind kind_for_mode(mode_t mode) {
-  if (S_ISREG(mode)) return NodeKind::file;
-  if (S_ISDIR(mode)) return NodeKind::folder;
-  if (S_ISLNK(mode)) return NodeKind::link;
-  if (S_ISFIFO(mode)) return NodeKind::fifo;
-  return S_ISSOCK(mode) ? NodeKind::socket : NodeKind::device;
-}
-
-Node look_at(const std::string& path, bool follow) {
-  struct stat status{};
-  if ((follow ? stat(path.c_str(), &status) : lstat(path.c_str(), &status)) != 0)
-    return {.access = access_for_errno(errno)};
-  return {.access = Access::ok,
-          .kind = kind_for_mode(status.st_mode),
-          .mode = status.st_mode & 07777U,
-          .owner = status.st_uid,
-          .group = status.st_gid,
-          .size = static_cast<std::uint64_t>(status.st_size),
-          .id = {static_cast<std::uint64_t>(status.st_dev), status.st_ino}};
-}
-
-Listing read_folder(const std::string& path) {
-  DIR* folder = opendir(path.c_str());
-  if (!folder) return {.access = access_for_errno(errno)};
-  Listing listing{.access = Access::ok};
-  for (errno = 0; const dirent* each = readdir(folder); errno = 0) {
-    const std::string_view name = each->d_name;
-    if (name == "." || name == "..") continue;
-    listing.entries.push_back({std::string(name), each->d_type == DT_UNKNOWN
-                                                      ? look_at(join_path(path, name), false).kind
-                                                      : kind_for_mode(static_cast<mode_t>(DTTOIF(each->d_type)))});
-  }
-  if (errno != 0) listing = {.access = Access::unknown};
-  closedir(folder);
-  std::ranges::sort(listing.entries, {}, &FolderEntry::name);
-  return listing;
-}
-
 // Not mapped, because the files of /proc and /sys state no true size.
 std::optional<std::string> read_text(const std::string& path) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -99,10 +57,8 @@ class LiveFiles final : public FileSystem {
 public:
   Node status(const std::string& path) const override {
     return followed_.get(path, [&] {
-      if (folder_names_.is_surely_missing(path)) return Node();
-      const Node node = look_at(path, true);
-      if (node.access == Access::missing) folder_names_.note_missing(path);
-      return node;
+      const Node* own = unfollowed_.find(path);
+      return own && own->kind != NodeKind::link ? *own : folders_.look_at(path, true);
     });
   }
 
@@ -110,7 +66,7 @@ protected:
   Resolved locate(const std::string& path, bool) const override { return {Access::ok, path}; }
 
   Node node_at(const std::string& path) const override {
-    return unfollowed_.get(path, [&] { return look_at(path, false); });
+    return unfollowed_.get(path, [&] { return folders_.look_at(path, false); });
   }
 
   std::optional<std::string> link_target_at(const std::string& path) const override {
@@ -122,9 +78,7 @@ protected:
     });
   }
 
-  const Listing& list_at(const std::string& path) const override {
-    return listings_.get(path, [&] { return read_folder(path); });
-  }
+  const Listing& list_at(const std::string& path) const override { return folders_.list(path); }
 
   std::optional<std::string> text_at(const std::string& path) const override {
     const Node node = status(path);
@@ -141,8 +95,8 @@ protected:
       const MountLimits* known = mounts_.find(mount);
       Mapping mapping = map_file(path, known == nullptr);
       if (mapping.access != Access::ok) return Stored{.access = mapping.access};
-      return Stored{Access::ok, image_of(std::move(mapping.contents)),
-                    mounts_.get(mount, [&] { return mapping.limits; })};
+      const MountLimits limits = mounts_.get(mount, [&] { return mapping.limits; });
+      return Stored{Access::ok, image_of(std::move(mapping)), limits};
     });
     Opened opened{node, stored.image.get(), stored.limits};
     opened.node.access = stored.access;
@@ -161,10 +115,9 @@ private:
     MountLimits limits;
   };
 
-  mutable FolderNames folder_names_;
+  mutable LiveFolders folders_;
   PathMemo<Node> followed_, unfollowed_;
   PathMemo<std::optional<std::string>> targets_;
-  PathMemo<Listing> listings_;
   PathMemo<std::unique_ptr<const LibraryCache>> caches_;
   Memo<std::map<FileId, Stored>> images_;
   Memo<std::map<std::pair<std::uint64_t, std::string>, MountLimits>> mounts_;

@@ -34,26 +34,27 @@ public:
     if (!done_.load(std::memory_order_acquire)) {
       const std::scoped_lock lock(mutex_);
       try {
-        if (!done_) value_.emplace(read());
+        if (!done_) value_ = std::make_unique<Value>(read());
       } catch (const Malformed&) {
         value_.reset();
       }
       done_.store(true, std::memory_order_release);
     }
-    return value_ ? &*value_ : nullptr;
+    return value_.get();
   }
 
 private:
   mutable std::mutex mutex_;
   mutable std::atomic<bool> done_ = false;
-  mutable std::optional<Value> value_;
+  mutable std::unique_ptr<Value> value_;
 };
 
 class MappedImage final : public Image {
 public:
-  explicit MappedImage(Contents contents) : contents_(std::move(contents)), binary_(identify(contents_.bytes)) {
+  MappedImage(Contents contents, const Peek& peek)
+      : contents_(std::move(contents)), binary_(identify(contents_.bytes, &elf_, peek)) {
     try {
-      if (binary_.is_sound_elf()) symbols_.emplace(elf_.emplace(contents_.bytes));
+      if (elf_) symbols_.emplace(*elf_);
       if (binary_.content == Content::macho) macho_file_.emplace(contents_.bytes);
     } catch (const Malformed& error) {
       binary_.damage = Damage::bad_tables;
@@ -67,6 +68,8 @@ public:
     return imports_.get([&] { return symbols().imports(); });
   }
 
+  std::size_t likely_imports() const override { return symbols_ ? symbols_->unhashed() : 0; }
+
   bool find(const SymbolName& name, std::vector<Export>& found) const override {
     try {
       symbols().find(name, found);
@@ -74,6 +77,10 @@ public:
     } catch (const Malformed&) {
       return false;
     }
+  }
+
+  void look_ahead(const SymbolName& name, Lookahead& state) const override {
+    if (symbols_) symbols_->look_ahead(name, state);
   }
 
   const std::vector<Export>* exports() const override {
@@ -182,8 +189,8 @@ private:
   }
 
   Contents contents_;
-  Binary binary_;
   std::optional<ElfFile> elf_;
+  Binary binary_;
   std::optional<ElfSymbols> symbols_;
   Probed<std::vector<Import>> imports_, static_tls_uses_;
   Probed<std::vector<Export>> exports_;
@@ -248,18 +255,25 @@ Mapping map_descriptor(int descriptor) {
 
 Mapping map_file(const std::string& path, bool ask_mount_limits) {
   // The path may have become a FIFO or a terminal since it was looked at.
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-  if (descriptor < 0) return {.access = access_for_errno(errno)};
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  if (!file) return {.access = access_for_errno(errno)};
   // The caller has seen a regular file, and on a network file system a second stat is a round trip.
-  const off_t size = lseek(descriptor, 0, SEEK_END);
-  Mapping mapping = size < 0 ? Mapping() : map_bytes(descriptor, static_cast<std::size_t>(size));
+  const off_t size = lseek(file.get(), 0, SEEK_END);
+  Mapping mapping = size < 0 ? Mapping() : map_bytes(file.get(), static_cast<std::size_t>(size));
   mapping.contents.path = path;
-  if (ask_mount_limits) mapping.limits = mount_limits_of(descriptor);
-  close(descriptor);
+  if (ask_mount_limits) mapping.limits = mount_limits_of(file.get());
+  mapping.file = std::move(file);
   return mapping;
 }
 
-std::unique_ptr<const Image> image_of(Contents contents) { return std::make_unique<MappedImage>(std::move(contents)); }
+std::unique_ptr<const Image> image_of(Contents contents) {
+  return std::make_unique<MappedImage>(std::move(contents), std::identity());
+}
+
+std::unique_ptr<const Image> image_of(Mapping mapping) {
+  ScatteredReads reads(std::move(mapping.file), mapping.contents.bytes);
+  return std::make_unique<MappedImage>(std::move(mapping.contents), [&](Bytes part) { return reads.copy_of(part); });
+}
 
 std::unique_ptr<const LibraryCache> library_cache_of(Contents contents) {
   try {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "formats/bytes.h"
+#include "src/host/descriptor.h"
 #include "src/host/file_system.h"
 
 namespace ldcuda {
@@ -18,6 +19,7 @@ struct Mapping {
   Access access = Access::unknown;
   Contents contents;
   MountLimits limits;
+  Descriptor file;  // The contents do not need it.
 };
 
 // Maps a regular file. A page is read from disk only when it is touched.
@@ -25,6 +27,7 @@ Mapping map_file(const std::string& path, bool ask_mount_limits = false);
 Mapping map_descriptor(int descriptor);
 
 std::unique_ptr<const Image> image_of(Contents contents);
+std::unique_ptr<const Image> image_of(Mapping mapping);
 // Null if the bytes are no library cache, which a loader then ignores.
 std::unique_ptr<const LibraryCache> library_cache_of(Contents contents);
 

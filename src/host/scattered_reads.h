@@ -14,6 +14,8 @@ public:
   // `path` is empty if the bytes are not those of a whole file.
   ScatteredReads(std::string path, Bytes mapped) : path_(std::move(path)), mapped_(mapped) {}
 
+  ScatteredReads(Descriptor file, Bytes mapped) : mapped_(mapped), file_(std::move(file)) {}
+
   // A copy of `part` that lasts until the next call, or else `part` itself.
   Bytes copy_of(Bytes part);
 

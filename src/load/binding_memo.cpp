@@ -5,6 +5,11 @@
 
 namespace ldcuda {
 
+bool BindingMemo::knows(const Image& needer) const {
+  const std::shared_lock lock(mutex_);
+  return bindings_.contains(&needer);
+}
+
 std::optional<std::size_t> BindingMemo::recall(const Image& needer, const Binding& wanted, const Scope& scope) const {
   const std::shared_lock lock(mutex_);
   const auto known = bindings_.find(&needer);

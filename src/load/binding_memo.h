@@ -22,6 +22,7 @@ public:
   // It knows images by their addresses, so it serves only the files that it keeps alive, and no overlay on them.
   bool serves(const Machine& machine) const { return machine.files == files_; }
 
+  bool knows(const Image& needer) const;
   // The number of symbols, if a binding that was noted holds in this scope too.
   std::optional<std::size_t> recall(const Image& needer, const Binding& wanted, const Scope& scope) const;
   void note(const Image& needer, Binding binding);

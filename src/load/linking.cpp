@@ -98,10 +98,12 @@ void report_miss(Process& process, const Search& search, Symptoms& symptoms, Sev
   if (certain) add_load_symptom<LibraryMissing>(symptoms, process, severity).search = &search;
 }
 
-bool load_dependencies(Process& process, Scope& scope, Symptoms& symptoms, Filterings* moved) {
+bool load_dependencies(Process& process, Scope& scope, Binders& binders, Symptoms& symptoms, Filterings* moved) {
   const bool glibc = process.libc == Libc::glibc;
   bool complete = true;
   std::unordered_set<const Object*> in_scope(scope.begin(), scope.end()), done;
+  for (const Object* object : scope)
+    if (object->searches.empty()) binders.expect(*object);
   for (std::size_t at = 0; at < scope.size();) {
     Object& object = *scope[at];
     if (!done.insert(&object).second) {
@@ -110,6 +112,7 @@ bool load_dependencies(Process& process, Scope& scope, Symptoms& symptoms, Filte
     }
     // An object that was loaded before keeps the answers that it got then.
     const std::vector<Need>& needs = object.binary().needs;
+    const bool is_unbound = object.searches.empty();
     for (std::size_t index = 0; index < needs.size(); ++index) {
       const Need& need = needs[index];
       const bool is_new = index == object.searches.size();
@@ -129,10 +132,12 @@ bool load_dependencies(Process& process, Scope& scope, Symptoms& symptoms, Filte
         complete &= optional;
         continue;
       }
+      if (is_new && search.result->found_by == &search) binders.expect(*search.result);
       if (in_scope.insert(search.result).second) scope.push_back(search.result);
       if (need.kind != NeedKind::needed && put_before(scope, search.result, &object) && moved)
         moved->push_back({&object, search.result});
     }
+    if (complete && is_unbound && !needs.empty()) binders.begin(object);
   }
   return complete;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "src/load/binder.h"
 #include "src/load/loader.h"
 #include "src/load/symptoms.h"
 
@@ -31,12 +32,14 @@ bool try_supposed(const Process& process, Search& search);
 void report_miss(Process& process, const Search& search, Symptoms& symptoms, Severity severity = Severity::error);
 // Loads all that the scope's objects need, breadth first, and appends it. False if something is missing.
 // `moved` gets the filters whose targets had to be put before them.
-bool load_dependencies(Process& process, Scope& scope, Symptoms& symptoms, Filterings* moved = nullptr);
+bool load_dependencies(Process& process, Scope& scope, Binders& binders, Symptoms& symptoms,
+                       Filterings* moved = nullptr);
 void refuse(Symptoms& symptoms, const Process& process, const Object& object, Refused::Why why);
 
 // binding.cpp
 void check_versions(const Process& process, const Scope& objects, bool at_start, Symptoms& symptoms);
-void bind_symbols(Process& process, const Scope& objects, const Scope& scope, bool lazy, Symptoms& symptoms);
+void bind_symbols(Process& process, Binders& binders, const Scope& objects, const Scope& scope, bool lazy,
+                  Symptoms& symptoms);
 // The objects whose thread-local variables `objects` reach by the initial-exec model.
 std::vector<const Object*> static_tls_owners(const Process& process, const Scope& objects, const Scope& scope);
 

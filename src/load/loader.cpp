@@ -8,6 +8,7 @@
 #include <ldcuda/path.h>
 
 #include <algorithm>
+#include <set>
 #include <unordered_set>
 
 #include "src/host/described_image.h"
@@ -92,8 +93,8 @@ bool map_program(Process& process, const Plan& plan) {
   return true;
 }
 
-void link_objects(Process& process, const Scope& added, const Scope& scope, bool complete, const Dlopen* request,
-                  Symptoms& symptoms) {
+void link_objects(Process& process, Binders& binders, const Scope& added, const Scope& scope, bool complete,
+                  const Dlopen* request, Symptoms& symptoms) {
   const std::size_t before = symptoms.size();
   (process.libc == Libc::glibc ? check_glibc : check_musl)(process, added, scope, request == nullptr, symptoms);
   // With a library missing or of the wrong release, undefined symbols are only its echo.
@@ -101,7 +102,7 @@ void link_objects(Process& process, const Scope& added, const Scope& scope, bool
     return each->severity == Severity::error && each->template as<Unmet>();
   };
   if (complete && std::none_of(symptoms.begin() + static_cast<std::ptrdiff_t>(before), symptoms.end(), is_unmet))
-    bind_symbols(process, added, scope, request && request->lazy, symptoms);
+    bind_symbols(process, binders, added, scope, request && request->lazy, symptoms);
   if (has_error(symptoms)) return;
   for (const Object* object : added)
     if (object->found_by && found_other_major(*object->found_by)) {
@@ -135,10 +136,11 @@ void start(Process& process) {
       report_miss(process, search, process.symptoms, fatal ? Severity::error : Severity::warning);
     }
   }
-  const bool complete = load_dependencies(process, scope, process.symptoms);
+  Binders binders(process);
+  const bool complete = load_dependencies(process, scope, binders, process.symptoms);
   process.load_order = scope;
   append_new(process.load_order, {process.interpreter});
-  link_objects(process, process.load_order, scope, complete, nullptr, process.symptoms);
+  link_objects(process, binders, process.load_order, scope, complete, nullptr, process.symptoms);
 }
 
 void unload(Process& process, const Scope& objects) {
@@ -169,13 +171,15 @@ Opening open_library(Process& process, const Dlopen& request) {
   if (Object* library = opening.search->result) {
     opening.scope = {library};
     Filterings moved;
-    const bool complete = load_dependencies(process, opening.scope, opening.symptoms, &moved);
+    Binders binders(process);
+    const bool complete = load_dependencies(process, opening.scope, binders, opening.symptoms, &moved);
     const std::unordered_set<const Object*> loaded(process.load_order.begin(), process.load_order.end());
     Scope added = opening.scope;
     std::erase_if(added, [&](const Object* object) { return loaded.contains(object); });
     Scope scope = process.global_scope;
     append_new(scope, opening.scope);
-    if (process.objects.size() > known) link_objects(process, added, scope, complete, &request, opening.symptoms);
+    if (process.objects.size() > known)
+      link_objects(process, binders, added, scope, complete, &request, opening.symptoms);
 
     if (request.may_fail && !opening.succeeded()) {
       unload(process, added);
@@ -252,15 +256,23 @@ std::vector<Try> shadowed_copies(const Process& process, const Search& search) {
     seen.push_back(node.id);
     if (library_defect(process, add_try(process, rest, list, folder, path).file) != Defect::none) rest.trail.pop_back();
   };
+  // Folders have several names, as /lib and /usr/lib do.
+  std::set<FileId> folders_seen;
+  const auto is_new = [&](const std::string& folder) {
+    const Node node = process.machine.files->status(folder);
+    return node.is_folder() ? folders_seen.insert(node.id).second : node.access == Access::unknown;
+  };
+  const bool from_cache = !search.trail.empty() && search.trail.back().step == Step::cache;
   for (const SearchList& list : search_order(process, *search.needer)) {
     if (!list.folders) {
-      if (const auto path = ask_glibc_cache(process, search.name)) consider(list, nullptr, *path);
+      if (const auto path = from_cache ? std::nullopt : ask_glibc_cache(process, search.name))
+        consider(list, nullptr, *path);
       continue;
     }
     for (const SearchFolder& folder : *list.folders) {
-      if (folder.dropped) continue;
-      if (const auto known = process.subfolders_present.find(process.machine.absolute(folder.path));
-          known != process.subfolders_present.end())
+      const std::string path = process.machine.absolute(folder.path);
+      if (folder.dropped || !is_new(path)) continue;
+      if (const auto known = process.subfolders_present.find(path); known != process.subfolders_present.end())
         for (const std::string& subfolder : known->second) consider(list, &folder, join_path(subfolder, search.name));
       consider(list, &folder, join_path(folder.path, search.name));
     }

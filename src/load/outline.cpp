@@ -18,13 +18,12 @@ Copy copy_of(const Process& process, const Object& object) {
   return {object.path, &object == process.interpreter ? "interpreter" : "program"};
 }
 
-std::vector<Copy> shadows_of(const Process& process, const Search& search) {
-  std::vector<Copy> copies;
-  for (const Try& attempt : shadowed_copies(process, search)) copies.push_back(copy_of(attempt));
-  return copies;
+std::vector<Copy> shadows_of(const Shadows& shadows, const Search* search) {
+  const auto known = shadows.find(search);
+  return known == shadows.end() ? std::vector<Copy>() : known->second;
 }
 
-TreeNode node_of(const Process& process, const Search& search, int depth) {
+TreeNode node_of(const Process& process, const Shadows& shadows, const Search& search, int depth) {
   constexpr int deepest = 200;
   TreeNode node{.name = search.written};
   const Object* object = search.result;
@@ -32,28 +31,39 @@ TreeNode node_of(const Process& process, const Search& search, int depth) {
   node.copy = copy_of(process, *object);
   node.repeated = object->found_by != &search || depth >= deepest;
   if (node.repeated) return node;
-  node.shadows = shadows_of(process, search);
+  node.shadows = shadows_of(shadows, &search);
+  node.needs.reserve(object->searches.size());
   for (const Search* need : object->searches)
-    if (need->result || need->request != Request::optional) node.needs.push_back(node_of(process, *need, depth + 1));
+    if (need->result || need->request != Request::optional)
+      node.needs.push_back(node_of(process, shadows, *need, depth + 1));
   // What it opens at run time stands with what it needs.
   for (const Search* opening : process.openings)
-    if (opening->needer == object) node.needs.push_back(node_of(process, *opening, depth + 1));
+    if (opening->needer == object) node.needs.push_back(node_of(process, shadows, *opening, depth + 1));
   return node;
 }
 
 // The stand-in's C library is shown where the target first asks for it, since the stand-in is no file.
-void unfold_stand_in(const Process& process, TreeNode& node, Strings& shown) {
+void unfold_stand_in(const Process& process, const Shadows& shadows, TreeNode& node, Strings& shown) {
   for (TreeNode& need : node.needs) {
     for (const Search* own : process.program->searches)
       if (need.repeated && own->result && own->result->path == need.copy.path && add_unique(shown, need.copy.path))
-        need = node_of(process, *own, 0);
+        need = node_of(process, shadows, *own, 0);
   }
-  for (TreeNode& need : node.needs) unfold_stand_in(process, need, shown);
+  for (TreeNode& need : node.needs) unfold_stand_in(process, shadows, need, shown);
 }
 
 }  // namespace
 
-std::vector<LoadedFile> loaded_files(const Process& process, bool with_shadows) {
+Shadows shadows_in(const Process& process) {
+  Shadows shadows;
+  for (const Object& object : process.objects)
+    if (object.found_by && !object.unloaded)
+      for (const Try& attempt : shadowed_copies(process, *object.found_by))
+        shadows[object.found_by].push_back(copy_of(attempt));
+  return shadows;
+}
+
+std::vector<LoadedFile> loaded_files(const Process& process, const Shadows& shadows) {
   std::vector<LoadedFile> files;
   files.reserve(process.load_order.size());
   for (const Object* object : process.load_order) {
@@ -61,12 +71,12 @@ std::vector<LoadedFile> loaded_files(const Process& process, bool with_shadows) 
     const Search* search = object->found_by;
     files.push_back(
         {search ? search->written : object->name(), copy_of(process, *object), search ? search->needer->path : ""});
-    if (search && with_shadows) files.back().shadows = shadows_of(process, *search);
+    files.back().shadows = shadows_of(shadows, search);
   }
   return files;
 }
 
-std::vector<TreeNode> dependency_tree(const Process& process) {
+std::vector<TreeNode> dependency_tree(const Process& process, const Shadows& shadows) {
   std::vector<TreeNode> roots;
   const Object* program = process.program;
   if (!program) return roots;
@@ -74,14 +84,14 @@ std::vector<TreeNode> dependency_tree(const Process& process) {
   for (const Search* opening : process.openings) {
     if (opening->needer != program) continue;
     const bool preload = opening->request == Request::preload && !program->path.empty();
-    (preload ? roots.front().needs : roots).push_back(node_of(process, *opening, 0));
+    (preload ? roots.front().needs : roots).push_back(node_of(process, shadows, *opening, 0));
   }
   if (!program->path.empty()) {
-    for (const Search* need : program->searches) roots.front().needs.push_back(node_of(process, *need, 0));
+    for (const Search* need : program->searches) roots.front().needs.push_back(node_of(process, shadows, *need, 0));
     return roots;
   }
   Strings shown;
-  for (TreeNode& root : roots) unfold_stand_in(process, root, shown);
+  for (TreeNode& root : roots) unfold_stand_in(process, shadows, root, shown);
   return roots;
 }
 

@@ -7,11 +7,15 @@
 // A process in the plain terms of a report.
 namespace ldcuda {
 
-// Every loaded file, in load order. Finding the copies that each shadows costs more looks at the disk.
-std::vector<LoadedFile> loaded_files(const Process& process, bool with_shadows);
+// The copies that each search passed by. Finding them costs more looks at the disk.
+using Shadows = std::unordered_map<const Search*, std::vector<Copy>>;
+Shadows shadows_in(const Process& process);
+
+// Every loaded file, in load order.
+std::vector<LoadedFile> loaded_files(const Process& process, const Shadows& shadows = {});
 
 // Who needs whom. Each library's own needs stand under the request that loaded it.
-std::vector<TreeNode> dependency_tree(const Process& process);
+std::vector<TreeNode> dependency_tree(const Process& process, const Shadows& shadows);
 
 // "./app loads: 3 libraries, 41 symbols".
 std::string summary_of(const Process& process, const std::string& target);

@@ -10,14 +10,13 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "formats/bytes.h"
 #include "src/patch/elf_tables.h"
 
 namespace ldcuda::patch {
 namespace {
 
 constexpr std::uint64_t table_alignment = 8;
-
-std::uint64_t round_up(std::uint64_t value, std::uint64_t step) { return (value + step - 1) / step * step; }
 
 Place program_headers(const ElfTables& tables) {
   return {.offset = tables.segments_offset, .size = tables.segments_size()};

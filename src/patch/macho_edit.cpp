@@ -23,8 +23,6 @@ namespace lief = LIEF::MachO;
 
 constexpr std::uint64_t signed_page = 4096, hash_size = 32;
 
-std::uint64_t rounded_up(std::uint64_t value, std::uint64_t unit) { return (value + unit - 1) / unit * unit; }
-
 void put_number(std::string& bytes, std::uint64_t at, std::uint64_t value, unsigned size = 4, bool big_endian = false) {
   for (unsigned index = 0; index < size; ++index)
     bytes.at(at + (big_endian ? size - 1 - index : index)) = static_cast<char>(value >> (8 * index));
@@ -34,7 +32,7 @@ void put_number(std::string& bytes, std::uint64_t at, std::uint64_t value, unsig
 std::string with_text(std::string command, const std::string& text) {
   command.resize(Bytes(command).u32(8));
   command += text;
-  command.resize(rounded_up(command.size() + 1, 8));
+  command.resize(round_up(command.size() + 1, 8));
   put_number(command, 4, command.size());
   return command;
 }
@@ -91,8 +89,8 @@ std::string* segment_named(Strings& commands, std::string_view name) {
 // A signature of the shape that ld64 makes, still without its hashes.
 std::string blank_signature(std::uint64_t code_size, const std::string& identifier, Bytes text_segment, bool program) {
   constexpr std::uint64_t directory_at = 24, directory_header = 88;
-  const std::uint64_t hashes_at = rounded_up(directory_header + identifier.size() + 1, 8);
-  const std::uint64_t pages = rounded_up(code_size, signed_page) / signed_page, size = hashes_at + pages * hash_size;
+  const std::uint64_t hashes_at = round_up(directory_header + identifier.size() + 1, 8);
+  const std::uint64_t pages = round_up(code_size, signed_page) / signed_page, size = hashes_at + pages * hash_size;
   std::string blob(directory_at + size, '\0');
   std::uint64_t at = 0;
   const auto add = [&](std::initializer_list<std::uint64_t> values, unsigned width) {
@@ -111,7 +109,7 @@ std::string blank_signature(std::uint64_t code_size, const std::string& identifi
 void append_signature(std::string& bytes, Strings& commands, const Slice& slice, const std::string& identifier) {
   const auto is_signature = [](const std::string& each) { return Bytes(each).u32(0) == macho::lc_code_signature; };
   auto command = std::ranges::find_if(commands, is_signature);
-  const std::uint64_t code_size = command != commands.end() ? Bytes(*command).u32(8) : rounded_up(bytes.size(), 16);
+  const std::uint64_t code_size = command != commands.end() ? Bytes(*command).u32(8) : round_up(bytes.size(), 16);
   if (command == commands.end()) command = commands.insert(command, new_command(macho::lc_code_signature, 16));
   const std::string blob = blank_signature(code_size, identifier, Bytes(*segment_named(commands, "__TEXT")),
                                            slice.type == Slice::Type::program);
@@ -121,7 +119,7 @@ void append_signature(std::string& bytes, Strings& commands, const Slice& slice,
   put_number(*command, 12, blob.size());
   std::string& last_segment = *segment_named(commands, "__LINKEDIT");
   const std::uint64_t size = bytes.size() - Bytes(last_segment).u64(40);
-  put_number(last_segment, 32, rounded_up(size, 0x4000), 8);
+  put_number(last_segment, 32, round_up(size, 0x4000), 8);
   put_number(last_segment, 48, size, 8);
 }
 
@@ -184,7 +182,7 @@ Rewrite edit_macho(const Request& request) {
     const SliceTables& tables = file.tables(index);
     std::string bytes =
         edited_slice(facts.slices[index], tables, edited_commands(*parsed->at(index), request, unmatched), request);
-    const auto offset = std::max<std::uint64_t>(tables.whole.chars().data() - original.data(), rounded_up(end, 0x4000));
+    const auto offset = std::max<std::uint64_t>(tables.whole.chars().data() - original.data(), round_up(end, 0x4000));
     end = offset + bytes.size();
     if (facts.universal) {
       put_number(table, 16 + index * entry_size, offset, width, true);

@@ -6,8 +6,9 @@
 namespace ldcuda {
 namespace {
 
-const Proposal ask_the_doctor{
-    "to decide, run this where it failed; it lists every toolkit and cuDNN", {}, "ldcuda doctor"};
+Proposal ask_the_doctor() {
+  return {"to decide, run this where it failed; it lists every toolkit and cuDNN", {}, "ldcuda doctor"};
+}
 
 bool is_cuda_header(const std::string& header) {
   return starts_with_any(header, {"cuda",    "cublas",       "cusparse",      "cusolver",
@@ -44,7 +45,7 @@ Suspicion newer_release_suspects(const Scene& scene) {
             {{"take an earlier release of it"}}}},
           false,
           formatted("the build found no {} or later", wanted),
-          ask_the_doctor};
+          ask_the_doctor()};
 }
 
 }  // namespace
@@ -128,7 +129,7 @@ Suspicion tool_missing_suspects(const Scene& scene) {
   Suspicion result{.certain = formatted(
                        "{} was not found{}", ticked(written),
                        variable.empty() || variable == "XLA_FLAGS" ? "" : ", and " + variable + " does not lead to it"),
-                   .decider = of_cuda ? ask_the_doctor : scene.check_again()};
+                   .decider = of_cuda ? ask_the_doctor() : scene.check_again()};
   if (has({"cicc", "cudafe++", "fatbinary"}, tool))
     result.add({cause::nvcc_without_toolkit,
                 formatted("nvcc does not find its own toolkit, so {} is missing", shown),
@@ -180,7 +181,7 @@ Suspicion package_missing_suspects(const Scene& scene) {
       .certain = formatted("{} did not find {}{}", by, package,
                            scene.message.has("parts") ? ", for want of " + shortened(scene["parts"], 160) : ""),
       .decider =
-          starts_with_any(lower(package), {"cud"}) ? ask_the_doctor
+          starts_with_any(lower(package), {"cud"}) ? ask_the_doctor()
           : by_cmake
               ? Proposal{"to decide, configure again with `cmake --debug-find`, which lists each place that it tries"}
               : Proposal{"to decide, see whether its .pc file is there",
@@ -218,7 +219,7 @@ Suspicion name_unknown_suspects(const Scene& scene) {
   Suspicion result{
       .certain = formatted("the headers that the compiler read {} {}",
                            scene.message.has("changed") ? "do not fit the source's use of" : "do not declare", shown),
-      .decider = ask_the_doctor};
+      .decider = ask_the_doctor()};
   result.add({cause::removed_from_toolkit,
               formatted("the source's use of {} is written for another release of {}", shown, product),
               {scene.message.has("dropped") ? formatted("CUDA {} dropped it", scene["dropped"]) : ""},
@@ -302,7 +303,7 @@ Suspicion compiler_suspects(const Scene& scene) {
           {{"take nvcc and ptxas from one toolkit: put its bin first on PATH, and name its nvcc in CUDACXX"}}};
       if (scene.log.mentions("#$ ptxas") || scene.log.mentions("/usr/bin/nvcc")) result.add_first(mixed);
       result.certain = formatted("ptxas rejects {}", rejected.architecture);
-      result.decider = ask_the_doctor;
+      result.decider = ask_the_doctor();
     }
     return result;
   }

@@ -93,7 +93,7 @@ Outcome outcome_of(const Machine& machine, const Target& target, const ScanOptio
     for (const Object* object : process->load_order)
       if (!object->path.empty() && (all_real || machine.files->open(object->path).image == object->image))
         outcome.loaded.push_back(object->image);
-    if (options.with_objects) outcome.objects = loaded_files(*process, false);
+    if (options.with_objects) outcome.objects = loaded_files(*process);
   }
   return outcome;
 }

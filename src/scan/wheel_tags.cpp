@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "src/cuda/tables.h"
+#include "src/cuda/wheels.h"
 #include "src/nearby/candidates.h"
 #include "src/scan/wheel.h"
 
@@ -28,10 +29,6 @@ PlatformTag platform_tag(const std::string& text) {
     if (family == legacy) return {text, System::glibc, release, from(1)};
   if (family == "linux") return {text, System::plain_linux, "", from(1)};
   return {text, text == "any" ? System::any : System::other};
-}
-
-std::string plain_package_name(std::string_view name) {
-  return replace_all(replace_all(lower(name), "_", "-"), ".", "-");
 }
 
 bool brings(const std::string& package, const std::string& library) {
@@ -100,22 +97,15 @@ WheelArchive wheel_named(const std::string& file_name) {
 }
 
 // No user installs these extras.
-static bool is_for_developers(const std::string& requirement) {
-  const std::string bare = replace_all(replace_all(requirement, " ", ""), "'", "\"");
-  return contains(bare, "extra==\"test") || contains(bare, "extra==\"dev\"") || contains(bare, "extra==\"docs\"");
+static bool is_for_developers(const std::string& extra) {
+  return extra.starts_with("test") || extra == "dev" || extra == "docs";
 }
 
 Strings declared_dependencies(const Machine& machine, const WheelArchive& wheel) {
-  constexpr std::string_view field = "requires-dist:";
   Strings packages;
-  for (const std::string& file : machine.files->glob(wheel.layout.site + "/*.dist-info/METADATA")) {
-    for (const std::string& line : lines(machine.files->text(file).value_or(""))) {
-      if (line.empty()) break;
-      if (!lower(line).starts_with(field) || is_for_developers(line)) continue;
-      if (const Strings name = words(line.substr(field.size()), " \t[(;<>=!~@"); !name.empty())
-        add_unique(packages, plain_package_name(name[0]));
-    }
-  }
+  for (const std::string& file : machine.files->glob(wheel.layout.site + "/*.dist-info/METADATA"))
+    for (Requirement& each : requirements_in(machine.files->text(file).value_or("")))
+      if (!is_for_developers(each.extra)) add_unique(packages, std::move(each.name));
   return packages;
 }
 
