@@ -255,7 +255,8 @@ std::vector<Export> ElfSymbols::exports() const {
   // A program's may be hashed too, when their PLT entry serves as their address.
   const std::uint32_t end = !program && bucket_count_ != 0 && hashed_end() != 0 ? first_hashed_ : count();
   const std::uint64_t step = wide_ ? 24 : 16, section_field = wide_ ? 6 : 14;
-  all.reserve(std::min<std::uint64_t>(first_hashed_, symbols_.size() / step));
+  constexpr std::uint64_t most_on_trust = 1 << 18;
+  all.reserve(std::min({std::uint64_t{first_hashed_}, symbols_.size() / step, most_on_trust}));
   NameBudget budget(file_.bytes());
   for (std::uint32_t index = 1; index < end; ++index) {
     if (symbols_.u16(index * step + section_field) != elf::shn_undef) continue;

@@ -93,6 +93,19 @@ def test_a_chain_of_libraries_is_followed_up_to_the_limit(length, answer, folder
     assert answer in capped(folder, "explain", "./lib0.so")
 
 
+@pytest.mark.parametrize("kib", [100_000, 200_000, 1_000_000])
+def test_a_search_for_a_symbol_leaves_address_space_for_the_answer(kib, folder):
+    """Its candidates would fill that to the last few pages."""
+    (folder / "libx.so").write_bytes(forged.library([], imports=["gone"]))
+    sizes = [kib * 1024 >> shift for shift in range(1, 14) for _ in range(2)]
+    for number, size in enumerate(sizes):
+        with (folder / f"lib{number:02}.so").open("wb") as file:
+            file.write(forged.library([]))
+            file.truncate(size)
+    done = run(["sh", "-c", f'ulimit -v {kib}; exec "$@"', "sh", LDCUDA, "explain", "./libx.so"], cwd=folder)
+    assert done.returncode == 1 and "`gone`" in done.stdout, done.stderr
+
+
 def long_member_names() -> bytes:
     return forged.archive([("//", LONG * 8), *[("/1", b"")] * 100_000])
 

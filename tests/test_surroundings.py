@@ -204,7 +204,7 @@ def test_an_interrupted_check_leaves_no_temporary_folder(number, folder):
 
 # Whatever is not listed here fails the test, so a new way to write or to start something cannot slip through.
 HARMLESS_CALLS = """access arch_prctl brk close dup exit exit_group faccessat faccessat2 fcntl fstat fstatfs futex
-    getcwd fadvise64
+    getcwd fadvise64 getcpu sched_setaffinity
     getdents64 getegid geteuid getgid getgroups getpid getrandom gettid getuid getxattr lgetxattr lseek lstat madvise
     mprotect mremap munmap newfstatat pread64 prlimit64 read readlink readlinkat rseq rt_sigaction rt_sigprocmask
     sched_getaffinity sched_yield set_robust_list set_tid_address stat statfs statx sysinfo time uname clock_gettime"""

@@ -54,8 +54,12 @@ static int defines(const struct File* file, const char* name, uint32_t hash) {
 
 int main(int count, char** paths) {
   static struct File files[most_files];
-  if (--count > most_files) return 2;
+  const int map_only = count > 1 && strcmp(paths[1], "--map-only") == 0;
+  paths += map_only;
+  count -= 1 + map_only;
+  if (count > most_files) return 2;
   for (int at = 0; at < count; ++at) files[at] = map(paths[at + 1]);
+  if (map_only) return 0;
   int last = 0;
   for (const struct File* file = files; file < files + count; ++file) {
     for (uint32_t index = 1; file->hash && index < file->hash[1]; ++index) {

@@ -10,7 +10,8 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -51,6 +52,17 @@ def interleaved_medians(commands: Sequence[Command], rounds: int = 31) -> list[f
     """Milliseconds. The commands take turns, so that a busy spell slows all alike. A first round warms the cache."""
     times = [[milliseconds(command) for command in commands] for _ in range(rounds + 1)]
     return [statistics.median(column) for column in zip(*times[1:])]
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """The commands that start meanwhile inherit it."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def outcome(command: Command, data_limit: int) -> tuple[int, int]:

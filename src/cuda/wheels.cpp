@@ -45,7 +45,9 @@ std::vector<Requirement> requirements_in(std::string_view metadata) {
     Requirement requirement{plain_package_name(wanted.substr(0, wanted.find_first_of("<>=!~[@"))),
                             wanted.substr(std::min(wanted.find_first_of("<>=!~"), wanted.size()))};
     const Strings marker = sides.size() > 1 ? words(sides[1], " \t=\"'()") : Strings();
-    if (const auto extra = std::ranges::find(marker, "extra"); marker.end() - extra > 1) requirement.extra = extra[1];
+    for (std::size_t at = 1; at < marker.size(); ++at)
+      if (marker[at - 1] == "extra" && (requirement.extra.empty() || requirement.is_for_developers()))
+        requirement.extra = marker[at];
     if (!requirement.name.empty()) requirements.push_back(std::move(requirement));
   }
   return requirements;
@@ -53,7 +55,7 @@ std::vector<Requirement> requirements_in(std::string_view metadata) {
 
 std::optional<Requirement> requirement_of(const Machine& machine, const Wheel& wheel, std::string_view name) {
   for (Requirement& each : requirements_in(machine.files->text(wheel.folder + "/METADATA").value_or("")))
-    if (each.name == name) return std::move(each);
+    if (each.name == plain_package_name(name)) return std::move(each);
   return std::nullopt;
 }
 

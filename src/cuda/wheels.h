@@ -17,6 +17,9 @@ struct Requirement {
   std::string name;      // In lower case, with dashes.
   std::string versions;  // "<10.0,>=9.8"
   std::string extra;     // The one that asks for it. Empty if the wheel always does.
+
+  // No user installs these extras.
+  bool is_for_developers() const { return extra.starts_with("test") || extra == "dev" || extra == "docs"; }
 };
 
 // "nvidia-cudnn-cu12" for any spelling of it.

@@ -11,6 +11,7 @@
 #include <array>
 #include <cerrno>
 #include <ctime>
+#include <utility>
 
 #include "src/host/descriptor.h"
 
@@ -33,7 +34,7 @@ void add_entry(Listing& listing, const std::string& folder, std::string_view nam
   listing.entries.push_back({std::string(name), kind});
 }
 
-#ifdef __linux__
+#ifdef __GLIBC__
 // opendir would stat the folder once more.
 Listing read_entries(const std::string& path) {
   const Descriptor folder(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_DIRECTORY));
@@ -85,52 +86,40 @@ bool lists_in_any_case(const Listing& listing, std::string_view name) {
   });
 }
 
-bool lists_as_file(const Listing& listing, std::string_view name) {
-  const auto entry = std::ranges::lower_bound(listing.entries, name, std::less(), &FolderEntry::name);
-  return entry != listing.entries.end() && entry->name == name && entry->kind == NodeKind::file;
-}
-
 }  // namespace
 
 Node LiveFolders::look_at(const std::string& path, bool follow) {
-  // On a local disk a listing costs as much as fifty misses, so a run with few makes none.
-  constexpr int misses_worth_a_listing = 3, misses_of_a_short_run = 32;
   const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
   if (!is_plain_library_name(name)) return ask_system(path, follow);
-
-  const std::string parent = parent_of(path);
-  std::unique_lock lock(mutex_);
-  const auto known = by_path_.find(parent);
-  Contents* folder = known == by_path_.end() ? nullptr : known->second;
-  const bool is_unseen = known == by_path_.end();
-  if (folder && folder->misses >= misses_worth_a_listing && all_misses_ > misses_of_a_short_run && !folder->listing) {
-    lock.unlock();
-    list(parent);
-    lock.lock();
-  }
-  if (const std::optional<Node> node = folder ? recall(*folder, name) : std::nullopt) return *node;
-  lock.unlock();
+  const std::string folder = parent_of(path);
+  const Listing* listing = listing_that_pays(folder);
+  if (listing && listing->access == Access::ok && !lists_in_any_case(*listing, name)) return {};
   const Node node = ask_system(path, follow);
-  lock.lock();
-  if (folder && node.is_file()) folder->files.emplace(name, node);
   if (node.access != Access::missing) return node;
-  ++all_misses_;
-  if (folder) ++folder->misses;
-  if (is_unseen && ++misses_[parent] == misses_worth_a_listing) {
-    lock.unlock();
-    ask_system(parent, true);
-  }
+  const std::scoped_lock lock(mutex_);
+  ++by_path_[folder].misses;
+  ++misses_;
   return node;
 }
 
-std::optional<Node> LiveFolders::recall(const Contents& folder, std::string_view name) {
-  if (!folder.listing || folder.listing->access != Access::ok) return std::nullopt;
+const Listing* LiveFolders::listing_that_pays(const std::string& folder) {
+  // On a local disk a listing takes as long as fifty misses, so a run with few makes none.
+  constexpr int misses_worth_a_listing = 3, misses_of_a_short_run = 32;
+  std::unique_lock lock(mutex_);
+  const auto found = by_path_.find(folder);
   // A folder may allow a listing and deny a lookup. One real miss rules that out.
-  if (folder.misses > 0 && !lists_in_any_case(*folder.listing, name)) return Node();
-  // Where a link leads depends on the way to its folder.
-  const auto known = folder.files.find(name);
-  if (known == folder.files.end() || !lists_as_file(*folder.listing, name)) return std::nullopt;
-  return known->second;
+  if (found == by_path_.end() || found->second.misses == 0) return nullptr;
+  Spelling& known = found->second;
+  if (known.shared_listing && *known.shared_listing) return &**known.shared_listing;
+  if (known.misses < misses_worth_a_listing || misses_ <= misses_of_a_short_run) return nullptr;
+  if (!std::exchange(known.is_looked_at, true)) {
+    lock.unlock();
+    ask_system(folder, true);
+    lock.lock();
+  }
+  if (!known.shared_listing) return nullptr;
+  lock.unlock();
+  return &list(folder);
 }
 
 Node LiveFolders::ask_system(const std::string& path, bool follow) {
@@ -146,24 +135,24 @@ Node LiveFolders::ask_system(const std::string& path, bool follow) {
                   .id = {static_cast<std::uint64_t>(status.st_dev), status.st_ino}};
   if (!node.is_folder()) return node;
   const std::scoped_lock lock(mutex_);
-  Contents* folder = is_small_and_settled(status) ? &small_folders_[node.id] : nullptr;
-  by_path_.try_emplace(path, folder);
-  if (const auto listed = other_folders_.find(path); folder && !folder->listing && listed != other_folders_.end())
-    folder->listing = listed->second.listing;
+  Spelling& known = by_path_[path];
+  known.is_looked_at = true;
+  if (is_small_and_settled(status)) known.shared_listing = &by_id_[node.id];
   return node;
 }
 
 const Listing& LiveFolders::list(const std::string& path) {
   std::unique_lock lock(mutex_);
-  const auto known = by_path_.find(path);
-  Contents& contents = known != by_path_.end() && known->second ? *known->second : other_folders_[path];
-  if (contents.listing) return *contents.listing;
+  Spelling& known = by_path_[path];
+  if (known.own_listing) return *known.own_listing;
+  std::optional<Listing>& kept = known.shared_listing ? *known.shared_listing : known.own_listing;
+  if (kept) return *kept;
   lock.unlock();
   Listing listing = read_entries(path);
   std::ranges::sort(listing.entries, {}, &FolderEntry::name);
   lock.lock();
-  if (!contents.listing) contents.listing = std::move(listing);
-  return *contents.listing;
+  if (!kept) kept = std::move(listing);
+  return *kept;
 }
 
 }  // namespace ldcuda

@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <mutex>
@@ -227,11 +229,27 @@ private:
   LdSoCache cache_;
 };
 
+// Login nodes often limit the address space. Files may not take all of it, or nothing would be left for the answer.
+std::uint64_t room_for_files() {
+  constexpr std::uint64_t least_kept = 48 << 20;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0) return UINT64_MAX;
+  const std::uint64_t all = limit.rlim_cur;
+  return all - std::min(all / 2, std::max(all / 16, least_kept));
+}
+
 Mapping map_bytes(int descriptor, std::size_t size) {
+  static const std::uint64_t room = room_for_files();
+  static std::atomic<std::uint64_t> mapped = 0;
   if (size == 0) return {.access = Access::ok};
-  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  void* address =
+      size > room || mapped > room - size ? MAP_FAILED : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (address == MAP_FAILED) return {};
-  const std::shared_ptr<void> owner(address, [size](void* start) { munmap(start, size); });
+  mapped += size;
+  const std::shared_ptr<void> owner(address, [size](void* start) {
+    munmap(start, size);
+    mapped -= size;
+  });
   return {.access = Access::ok, .contents = {Bytes({static_cast<const char*>(address), size}), owner}};
 }
 

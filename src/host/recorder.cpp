@@ -23,6 +23,7 @@ struct AskedNames {
   }
 };
 
+// It states no likely imports, so one thread does the lookups and the same names are recorded each time.
 class WatchedImage final : public Image {
 public:
   WatchedImage(const Image& real, AskedNames& asked) : real_(real), asked_(asked) {}

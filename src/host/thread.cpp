@@ -21,11 +21,10 @@ std::size_t usable_cores() {
   return std::thread::hardware_concurrency();
 }
 
-// Each thread holds a descriptor now and then, and one that got none would take a file for unreadable.
-std::size_t threads_with_a_descriptor() {
-  constexpr rlim_t for_each = 8;
+template <typename Resource>
+std::size_t threads_within(Resource resource, rlim_t for_each) {
   rlimit limit{};
-  return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur / for_each : SIZE_MAX;
+  return getrlimit(resource, &limit) == 0 ? limit.rlim_cur / for_each : SIZE_MAX;
 }
 
 void avoid_this_core([[maybe_unused]] pthread_attr_t& attributes) {
@@ -48,7 +47,13 @@ void use_cores_of([[maybe_unused]] pthread_t other) {
 }  // namespace
 
 std::size_t usable_threads() {
-  return has_company ? 1 : std::max<std::size_t>(std::min(usable_cores(), threads_with_a_descriptor()), 1);
+  if (has_company) return 1;
+  // A thread that got no descriptor would take a file for unreadable. Its stack and its heap take address space from
+  // the libraries that are yet to be mapped.
+  constexpr rlim_t descriptors = 8, address_space = rlim_t{4} << 30, writable = 32 << 20;
+  const std::size_t most = std::min({usable_cores(), threads_within(RLIMIT_NOFILE, descriptors),
+                                     threads_within(RLIMIT_AS, address_space), threads_within(RLIMIT_DATA, writable)});
+  return std::max<std::size_t>(most, 1);
 }
 
 Company::Company() : had_company_(std::exchange(has_company, true)) {}

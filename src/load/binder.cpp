@@ -231,15 +231,18 @@ Binders::Binders(const Process& process) : process_(process) {}
 Binders::~Binders() = default;
 
 void Binders::expect(const Object& needer) {
-  if (needs_lookups(process_, needer)) imports_expected_ += needer.image->likely_imports();
+  constexpr std::size_t imports_worth_a_job = 200, imports_worth_a_thread = 2000;
+  if (!needs_lookups(process_, needer)) return;
+  const Image* image = needer.image;
+  if (image->likely_imports() >= imports_worth_a_job) sideline_.add([image] { image->imports(); });
+  imports_expected_ += image->likely_imports();
+  if (imports_expected_ >= imports_worth_a_thread) sideline_.call_for_help();
 }
 
 void Binders::begin(const Object& needer) {
-  constexpr std::size_t imports_worth_a_thread = 2000;
   if (!needs_lookups(process_, needer)) return;
   Binder* binder = (begun_[&needer] = std::make_unique<Binder>(process_, needer)).get();
   sideline_.add([binder] { binder->ask_needs(); });
-  if (imports_expected_ >= imports_worth_a_thread) sideline_.call_for_help();
 }
 
 std::vector<Bound> Binders::finish(const Scope& objects, const Scope& scope) {

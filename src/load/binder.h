@@ -28,10 +28,9 @@ public:
   Binders& operator=(const Binders&) = delete;
   ~Binders();
 
-  // To be called once the needs of a new object are loaded.
-  void begin(const Object& needer);
-  // To be called for each new object.
+  // To be called for each new object, and then once its needs are loaded.
   void expect(const Object& needer);
+  void begin(const Object& needer);
   // One result for each of `objects`, whether it was begun or not.
   std::vector<Bound> finish(const Scope& objects, const Scope& scope);
 

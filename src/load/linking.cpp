@@ -112,7 +112,7 @@ bool load_dependencies(Process& process, Scope& scope, Binders& binders, Symptom
     }
     // An object that was loaded before keeps the answers that it got then.
     const std::vector<Need>& needs = object.binary().needs;
-    const bool is_unbound = object.searches.empty();
+    const bool is_first_visit = object.searches.empty();
     for (std::size_t index = 0; index < needs.size(); ++index) {
       const Need& need = needs[index];
       const bool is_new = index == object.searches.size();
@@ -137,7 +137,7 @@ bool load_dependencies(Process& process, Scope& scope, Binders& binders, Symptom
       if (need.kind != NeedKind::needed && put_before(scope, search.result, &object) && moved)
         moved->push_back({&object, search.result});
     }
-    if (complete && is_unbound && !needs.empty()) binders.begin(object);
+    if (complete && is_first_visit && !needs.empty()) binders.begin(object);
   }
   return complete;
 }

@@ -8,7 +8,6 @@
 #include <ldcuda/path.h>
 
 #include <algorithm>
-#include <set>
 #include <unordered_set>
 
 #include "src/host/described_image.h"
@@ -245,7 +244,7 @@ Defect library_defect(const Process& process, const Opened& file) {
   return (process.libc == Libc::glibc ? glibc_defect : musl_defect)(process, file);
 }
 
-std::vector<Try> shadowed_copies(const Process& process, const Search& search) {
+std::vector<Try> shadowed_copies(const Process& process, const Search& search, RealFolders* real_folders) {
   if (process.dyld) return dyld_shadows(process, search);
   Search rest{.name = search.name};
   if (!search.result || contains(search.name, "/") || search.result == process.interpreter) return {};
@@ -256,12 +255,14 @@ std::vector<Try> shadowed_copies(const Process& process, const Search& search) {
     seen.push_back(node.id);
     if (library_defect(process, add_try(process, rest, list, folder, path).file) != Defect::none) rest.trail.pop_back();
   };
-  // Folders have several names, as /lib and /usr/lib do.
-  std::set<FileId> folders_seen;
-  const auto is_new = [&](const std::string& folder) {
-    const Node node = process.machine.files->status(folder);
-    return node.is_folder() ? folders_seen.insert(node.id).second : node.access == Access::unknown;
+  // Where /lib is a link to /usr/lib, that spares a look for each library.
+  const auto real = [&](const std::string& folder) -> const std::string& {
+    const auto [known, is_new] = real_folders->try_emplace(folder);
+    if (is_new) known->second = process.machine.files->real_path(process.machine.absolute(folder));
+    return known->second;
   };
+  const bool is_plain = real_folders && name_of(search.result->path) == search.name;
+  const std::string* own_folder = is_plain ? &real(parent_of(search.result->path)) : nullptr;
   const bool from_cache = !search.trail.empty() && search.trail.back().step == Step::cache;
   for (const SearchList& list : search_order(process, *search.needer)) {
     if (!list.folders) {
@@ -270,11 +271,11 @@ std::vector<Try> shadowed_copies(const Process& process, const Search& search) {
       continue;
     }
     for (const SearchFolder& folder : *list.folders) {
-      const std::string path = process.machine.absolute(folder.path);
-      if (folder.dropped || !is_new(path)) continue;
-      if (const auto known = process.subfolders_present.find(path); known != process.subfolders_present.end())
+      if (folder.dropped) continue;
+      if (const auto known = process.subfolders_present.find(process.machine.absolute(folder.path));
+          known != process.subfolders_present.end())
         for (const std::string& subfolder : known->second) consider(list, &folder, join_path(subfolder, search.name));
-      consider(list, &folder, join_path(folder.path, search.name));
+      if (!own_folder || real(folder.path) != *own_folder) consider(list, &folder, join_path(folder.path, search.name));
     }
   }
   return std::move(rest.trail);

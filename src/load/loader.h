@@ -51,8 +51,9 @@ std::vector<SearchList> search_order(const Process& process, const Object& neede
 // Whether this process's loader could map the file as a library.
 Defect library_defect(const Process& process, const Opened& file);
 
-// The other files that the search would have met had it gone on.
-std::vector<Try> shadowed_copies(const Process& process, const Search& search);
+// The other files that the search would have met had it gone on. A caller with many searches keeps `real_folders`.
+using RealFolders = std::unordered_map<std::string, std::string>;
+std::vector<Try> shadowed_copies(const Process& process, const Search& search, RealFolders* real_folders = nullptr);
 
 // Whether `provider` has a definition that this process's loader binds such a reference to.
 bool satisfies(const Process& process, const Image& provider, std::string_view symbol, std::string_view version);

@@ -56,9 +56,10 @@ void unfold_stand_in(const Process& process, const Shadows& shadows, TreeNode& n
 
 Shadows shadows_in(const Process& process) {
   Shadows shadows;
+  RealFolders real_folders;
   for (const Object& object : process.objects)
     if (object.found_by && !object.unloaded)
-      for (const Try& attempt : shadowed_copies(process, *object.found_by))
+      for (const Try& attempt : shadowed_copies(process, *object.found_by, &real_folders))
         shadows[object.found_by].push_back(copy_of(attempt));
   return shadows;
 }

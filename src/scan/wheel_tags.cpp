@@ -96,16 +96,11 @@ WheelArchive wheel_named(const std::string& file_name) {
   return wheel;
 }
 
-// No user installs these extras.
-static bool is_for_developers(const std::string& extra) {
-  return extra.starts_with("test") || extra == "dev" || extra == "docs";
-}
-
 Strings declared_dependencies(const Machine& machine, const WheelArchive& wheel) {
   Strings packages;
   for (const std::string& file : machine.files->glob(wheel.layout.site + "/*.dist-info/METADATA"))
     for (Requirement& each : requirements_in(machine.files->text(file).value_or("")))
-      if (!is_for_developers(each.extra)) add_unique(packages, std::move(each.name));
+      if (!each.is_for_developers()) add_unique(packages, std::move(each.name));
   return packages;
 }
 

@@ -3,6 +3,7 @@
 #include "formats/fat_binary.h"
 #include "src/cuda/doctor.h"
 #include "src/cuda/tables.h"
+#include "src/cuda/wheels.h"
 #include "tests/unit/fake_machine.h"
 
 using namespace ldcuda;
@@ -117,4 +118,18 @@ TEST_CASE("a toolkit that the loader does not search is a note") {
   const Report report = diagnose(fake.machine, observe_cuda);
   CHECK(report.verdict() == Verdict::ok);
   CHECK(report.findings.front().rule == "runtime-off-the-path");
+}
+
+TEST_CASE("a wheel's requirements are read in any spelling, up to its description") {
+  const std::vector<Requirement> all = requirements_in(
+      "Name: x\r\nrequires-dist: NVIDIA_cudnn.cu12[a] (>=9.8, <10)\r\n"
+      "Requires-Dist: b; extra == 'test' or extra == \"all\"\r\nRequires-Dist: c; extra == 'all' or extra == 'test'\r\n"
+      "Requires-Dist: d; os_name == 'posix' and extra == 'testing'\r\n\r\nRequires-Dist: prose\r\n");
+  REQUIRE(all.size() == 4);
+  CHECK(all[0].name == "nvidia-cudnn-cu12");
+  CHECK(all[0].versions == ">=9.8,<10");
+  CHECK(all[0].extra.empty());
+  CHECK(all[1].extra == "all");
+  CHECK(all[2].extra == "all");
+  CHECK(all[3].is_for_developers());
 }
