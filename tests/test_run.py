@@ -170,6 +170,17 @@ def test_a_failed_start_is_explained_and_proven(project, redirection):
     assert "fix (proven)" in done.stderr
 
 
+def test_a_name_that_ctypes_cannot_open_is_sought_on_this_machine(project):
+    python = [program("python3"), "-c"]
+    opening = [*python, "import ctypes; ctypes.CDLL('libf.so')"]
+    said = run([LDCUDA, "run", "--format=json", "--", *opening], PLAIN_ENV, project).stderr
+    [finding] = json.loads(said[said.index("\n{") :])["findings"]
+    assert "probably" not in finding["title"] and finding["fixes"][0]["status"] == "proven"
+    assert shell(f"{finding['fixes'][0]['shell']}\n{shlex.join(map(str, opening))}", project).returncode == 0
+    absent = run([*RUN, *python, "import ctypes; ctypes.CDLL('libnowhere.so.1')"], PLAIN_ENV, project).stderr
+    assert "error[library-not-installed]" in absent and "probably" not in absent
+
+
 def test_json_goes_to_standard_error(project):
     done = shell(f"gcc main.c -Llib -lf -o app && {LDCUDA} run --format json -- sh -c './app 2>&1'", project)
     assert json.loads(done.stderr)["findings"][0]["rule"] == "folder-not-searched"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import shlex
 
@@ -24,7 +25,7 @@ def essence(report):
 
 def case_parameters():
     """A sample runs always, and all of them under --field."""
-    scripts = [each for area in ("load", "cuda", "macho") for each in sorted((CASES / area).glob("*.sh"))]
+    scripts = [each for area in ("load", "cuda", "macho", "python") for each in sorted((CASES / area).glob("*.sh"))]
     return [
         pytest.param(each, id=f"{each.parent.name}/{each.stem}", marks=[pytest.mark.field] if number % 3 else [])
         for number, each in enumerate(scripts)
@@ -43,7 +44,9 @@ def test_a_snapshot_answers_as_the_machine_did(script, folder):
         assert done.returncode == 0, done.stderr
         (kept / "machine.json").write_text(done.stdout)
         empty_folder(folder)
-        assert essence(ask(verb, "--snapshot", kept / "machine.json")) == essence(live)
+        # A package without extension modules leaves no target behind, so it is named again.
+        named = [] if json.loads(done.stdout).get("targets") else re.findall(r"--module \S+", rest)
+        assert essence(ask(verb, "--snapshot", kept / "machine.json", *" ".join(named).split())) == essence(live)
 
 
 def test_a_stored_snapshot_of_version_1_still_opens():

@@ -201,6 +201,15 @@ def test_a_python_is_tested_with_the_cudnn_of_its_wheels(stand_in):
     assert (report["verdict"], outcomes(report, "convolution")) == ("ok", ["passed"])
 
 
+def test_a_conda_environment_s_cudnn_comes_before_a_newer_one_of_the_system(built, folder):
+    build_stand_in(folder, 7605)
+    (folder / "conda").mkdir()
+    own = (folder / "cudnn").rename(folder / "conda/lib")
+    report = ask("verify", env=stand_in_env(built, CONDA_PREFIX=str(folder / "conda")))
+    assert checks_of(report, "cudnn")[0]["path"] == str(own / "libcudnn.so.7")
+    assert outcomes(report, "convolution") == ["passed"]
+
+
 @pytest.mark.parametrize("part", ["graph", "cnn", "engines_precompiled"])
 def test_the_real_cudnn_without_a_part(folder, part):
     if not REAL_CUDNN.exists():

@@ -4,43 +4,19 @@
 
 #include <algorithm>
 
+#include "src/cli/packages.h"
 #include "src/cli/real_run.h"
-#include "src/cuda/back_ends.h"
 #include "src/verify/load_trial.h"
 
 namespace ldcuda {
-namespace {
-
-// What `--module` says beyond the extension modules: whether the package is whole, and can reach a GPU.
-Report about_package(const Context& context, const Arguments& arguments) {
-  const Strings modules = arguments.values("module");
-  if (modules.size() != 1 || !arguments.operands.empty() || context.replay) return {};
-  const Python python = importing_python(context.machine, arguments);
-  const std::string package = split(modules[0], ".")[0];
-  Report report = diagnose(
-      context.machine, [&](const Machine& machine) { return observe_package(machine, python, package); },
-      context.diagnosis_options());
-  if (!report.findings.empty() && report.findings.front().rule != "driver-not-installed")
-    report.summary = report.summary.empty() ? "" : package + " can be imported";
-  return report;
-}
-
-}  // namespace
 
 int explain_files(const Arguments& arguments, bool with_tree) {
   // It is never freed: the process ends next, and unmapping each file first would only take time.
   static const Context* context = nullptr;
   context = new Context(context_of(arguments));
   const Report package = with_tree ? Report() : about_package(*context, arguments);
-  Strings operands;
-  try {
-    operands = target_names(*context, arguments);
-  } catch (const Refusal&) {
-    // `jax` has no extension module of its own, and a wheel that is half removed has none left.
-    if (package.summary.empty() || (package.verdict() == Verdict::ok && contains(arguments.value("module"), ".")))
-      throw;
-    return print_report(*context, package);
-  }
+  Strings operands = target_names_beside(package, *context, arguments);
+  if (operands.empty() && arguments.has("module")) return print_report(*context, package);
   if (operands.empty()) operands = implied_targets(*context);
   if (operands.empty()) throw Refusal("name a program or library, as in `ldcuda explain ./app`");
   DiagnosisOptions options = context->diagnosis_options();
@@ -70,13 +46,10 @@ int explain_files(const Arguments& arguments, bool with_tree) {
       merge_report(all, std::move(report), typed);
     }
   }
-  if (arguments.values("module").size() == 1 && arguments.operands.empty() && all.verdict() == Verdict::ok) {
-    if (operands.size() > 1)
+  if (all.verdict() == Verdict::ok) {
+    if (arguments.values("module").size() == 1 && arguments.operands.empty() && operands.size() > 1)
       all.summary = formatted("the {} extension modules of {} load", operands.size(), arguments.value("module"));
-    for (const Finding& finding : package.findings)
-      if (std::ranges::count(all.findings, finding.title, &Finding::title) == 0) all.findings.push_back(finding);
-    std::ranges::stable_sort(all.findings, {}, &Finding::severity);
-    if (all.verdict() == Verdict::fails) all.summary.clear();
+    merge_package(all, package);
   }
   const int status = exit_status_of(all);
   // A reader of the text has seen these on standard error already.

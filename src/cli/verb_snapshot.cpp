@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "src/cli/context.h"
+#include "src/cli/packages.h"
 #include "src/host/whole_file.h"
 #include "src/snapshot/snapshot.h"
 
@@ -27,10 +28,13 @@ int run_snapshot(const Arguments& arguments) {
   const Context context = context_of(arguments);
   refuse_to_overwrite(context.host, path);
   NamedTargets targets;
-  for (const std::string& typed : target_names(context, arguments))
+  for (const std::string& typed : target_names_beside(about_package(context, arguments), context, arguments))
     targets.push_back({typed, target_of(context, arguments, typed)});
 
-  Snapshot snapshot = take_snapshot(context.host, context.machine, targets);
+  Snapshot snapshot = take_snapshot(context.host, context.machine, targets, [&](const Machine& watched) {
+    for (const std::string& module : arguments.values("module"))
+      diagnose_package(watched, importing_python(watched, arguments), module, context.diagnosis_options());
+  });
   snapshot.made_by = LDCUDA_VERSION;
   const std::string text = snapshot_as_json(snapshot);
   write_output(path, text);

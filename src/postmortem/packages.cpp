@@ -54,6 +54,23 @@ std::optional<Confirmation> confirm_in_back_end(const Log& log, const Message& m
   return std::nullopt;
 }
 
+// Any machine that lacks the library would seem to confirm a log of another, so only a watched command counts.
+std::optional<Confirmation> confirm_ctypes_call(const Log& log, const Message& message, const Python& python,
+                                                const Here& here) {
+  const std::string& name = message["library"];
+  if (here.command.empty() || message.kind != Said::library_missing || name.empty() || contains(name, "/") ||
+      !log.mentions("ctypes"))
+    return std::nullopt;
+  // The loader's message is the same when the name is only a need of the library that was asked for.
+  const std::string code = log.folded + lower(join(here.command, " "));
+  if (!contains(code, lower("('" + name + "'")) && !contains(code, lower("(\"" + name + "\""))) return std::nullopt;
+  const Plan plan{.program = python.path, .openings = {{.name = name}}, .python = python};
+  const Observer question = [&](const Machine& machine) { return observe_plan(machine, plan, name); };
+  Report report = diagnose(here.machine, question, here.options);
+  if (!is_about(report, lower(name))) return std::nullopt;
+  return Confirmation{std::move(report), formatted("{} cannot open {} here", python.path, name)};
+}
+
 }  // namespace
 
 std::optional<Confirmation> confirm_in_package(const Log& log, const Message& message, const Here& here) {
@@ -76,7 +93,7 @@ std::optional<Confirmation> confirm_in_package(const Log& log, const Message& me
   for (const std::string& site : site_folders(here.machine, *python))
     for (const BackEnd& back_end : back_ends_in(here.machine, site))
       if (auto found = confirm_in_back_end(log, message, *python, back_end, here)) return found;
-  return std::nullopt;
+  return confirm_ctypes_call(log, message, *python, here);
 }
 
 }  // namespace ldcuda

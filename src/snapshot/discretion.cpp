@@ -138,6 +138,12 @@ std::string lines_like(const std::string& text, Patterns patterns) {
   return join(kept, "\n") + "\n";
 }
 
+std::string libraries_and_packages(const std::string& record) {
+  Strings kept = lines(lines_like(record, {"/*", "*.so,*", "*.so.*", "*/__init__.py,*"}));
+  std::erase_if(kept, [](const std::string& line) { return matches_glob("*/*/__init__.py,*", line); });
+  return join(kept, "\n") + "\n";
+}
+
 // Of a shell's start-up file: the settings of the loader's path, and of the folders that those are built from.
 std::string library_path_settings(const std::string& text) {
   const std::string uses = lines_like(text, {"*LD_LIBRARY_PATH=*"});
@@ -254,8 +260,10 @@ std::optional<std::string> text_to_record(const std::string& path, const std::st
   if (name == "pyvenv.cfg") return lines_like(text, {"home*", "version*", "include-system-site-packages*"});
   if (name == "os-release") return lines_like(text, {"PRETTY_NAME=*", "ID=*", "ID_LIKE=*", "VERSION_ID=*"});
   if (name == "METADATA")
-    return lines_like(text, {"Name: *", "Version: *", "Requires-Dist: nvidia-*", "Requires-Dist: cuda-*"});
-  if (name == "RECORD" || name == "environments.txt") return lines_like(text, {"/*", "*.so,*", "*.so.*"});
+    return lines_like(text, {"Name: *", "Version: *", "Requires-Dist: nvidia-*", "Requires-Dist: cuda-*",
+                             "Requires-Dist: torch*", "Requires-Dist: tensorflow*", "Requires-Dist: jax*"});
+  if (name == "environments.txt") return lines_like(text, {"/*"});
+  if (name == "RECORD") return libraries_and_packages(text);
   if (name.ends_with(".h"))
     return lines_like(text, {"#*define *_VERSION*", "#*define *_MAJOR*", "#*define *_MINOR*", "#*define *_PATCH*",
                              "#*error*version*"});

@@ -20,7 +20,9 @@ struct Snapshot {
 };
 
 // Asks all that a diagnosis of the targets, `doctor` and `diff` would ask, and keeps the answers.
-Snapshot take_snapshot(const Machine& host, const Machine& machine, const NamedTargets& targets);
+// `ask_more` is handed the machine while it is being recorded.
+Snapshot take_snapshot(const Machine& host, const Machine& machine, const NamedTargets& targets,
+                       const std::function<void(const Machine&)>& ask_more);
 
 std::string snapshot_as_json(Snapshot& snapshot);
 

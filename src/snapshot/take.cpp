@@ -29,7 +29,8 @@ void look_at_other_copies(const Facts& facts) {
 
 }  // namespace
 
-Snapshot take_snapshot(const Machine& host, const Machine& machine, const NamedTargets& targets) {
+Snapshot take_snapshot(const Machine& host, const Machine& machine, const NamedTargets& targets,
+                       const std::function<void(const Machine&)>& ask_more) {
   Snapshot snapshot{
       .host_name = host_name(), .targets = targets, .machine = machine, .own_shell = machine.shell != nullptr};
   snapshot.tools = toolbox_of(host);
@@ -53,6 +54,7 @@ Snapshot take_snapshot(const Machine& host, const Machine& machine, const NamedT
     diagnose(watched, question, {.with_tree = true, .tools = &snapshot.tools});
     look_at_other_copies(Facts(watched, question));
   }
+  ask_more(watched);
   diagnose(watched, observe_cuda, {.tools = &snapshot.tools});
   survey_cuda(watched);
   snapshot.traits = traits_of(watched, targets);

@@ -61,14 +61,12 @@ public:
     for (const Object* object : process_.load_order)
       if (object->found_by && !object->late && cuda_stem(object->name()) == stem)
         return {std::move(step), {object->path}, object->found_by};
-    for (const std::string& name : names) {
-      for (const Dlopen& request : ways_to_ask(name, user)) {
-        Opening opening = open_library(process_, request);
-        if (!opening.object() && !opening.search->stop()) continue;
-        const Step way = opening.search->trail.back().step;
-        const bool by_path = opening.object() && (by_path_ || way == Step::runpath || way == Step::rpath);
-        return {std::move(step), {by_path ? opening.object()->path : request.name}, opening.search, opening.symptoms};
-      }
+    for (const Dlopen& request : ways_to_ask(names, user)) {
+      Opening opening = open_library(process_, request);
+      if (!opening.object() && !opening.search->stop()) continue;
+      const Step way = opening.search->trail.back().step;
+      const bool by_path = opening.object() && (by_path_ || way == Step::runpath || way == Step::rpath);
+      return {std::move(step), {by_path ? opening.object()->path : request.name}, opening.search, opening.symptoms};
     }
     if (const auto first = std::ranges::find(names, likely); first != names.end())
       std::rotate(names.begin(), first, first + 1);
@@ -78,20 +76,27 @@ public:
   }
 
 private:
-  std::vector<Dlopen> ways_to_ask(const std::string& name, const Object* user) const {
+  // The environment's own copy comes before the system's, even if that is of a newer release.
+  std::vector<Dlopen> ways_to_ask(const Strings& names, const Object* user) const {
     std::vector<Dlopen> ways;
+    for (const std::string& name : names)
+      if (name != driver_name) add_own_copies(name, ways);
+    for (const std::string& name : names) {
+      ways.push_back({.name = name, .caller = process_.target, .may_fail = true});
+      if (user) ways.push_back({.name = name, .caller = user, .may_fail = true});
+    }
+    return ways;
+  }
+
+  void add_own_copies(const std::string& name, std::vector<Dlopen>& ways) const {
     // The frameworks all look for NVIDIA's wheels before they ask the loader.
-    for (const std::string& site : name == driver_name ? Strings() : sites_)
+    for (const std::string& site : sites_)
       for (std::string& path : process_.machine.files->glob(join_path(site, "nvidia/*/lib/" + name)))
         ways.push_back({.name = std::move(path), .may_fail = true});
     // With no target, an active conda environment stands for its programs, whose run paths all lead to its lib folder.
     if (const std::string& conda = process_.machine.env.get("CONDA_PREFIX");
-        name != driver_name && is_absolute(conda) && process_.program->path.empty() &&
-        process_.target == process_.program)
+        is_absolute(conda) && process_.program->path.empty() && process_.target == process_.program)
       ways.push_back({.name = join_path(conda, "lib/" + name), .may_fail = true});
-    ways.push_back({.name = name, .caller = process_.target, .may_fail = true});
-    if (user) ways.push_back({.name = name, .caller = user, .may_fail = true});
-    return ways;
   }
 
   Process& process_;

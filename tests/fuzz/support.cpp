@@ -16,6 +16,12 @@ constexpr std::size_t most_lookups = 64;
 
 void ask_symbols(const Image& image) {
   std::vector<Export> found;
+  const auto look_up = [&](std::string_view text) {
+    const SymbolName name(text);
+    Lookahead ahead;
+    for (int step = 0; step < Lookahead::steps; ++step) image.look_ahead(name, ahead);
+    image.find(name, found);
+  };
   if (const auto* imports = image.imports()) {
     for (const Import& import : *imports) {
       touch(import.name);
@@ -24,10 +30,9 @@ void ask_symbols(const Image& image) {
     }
   }
   if (const auto* exports = image.exports()) {
-    for (std::size_t at = 0; at < std::min(exports->size(), most_lookups); ++at)
-      image.find(SymbolName((*exports)[at].name), found);
+    for (std::size_t at = 0; at < std::min(exports->size(), most_lookups); ++at) look_up((*exports)[at].name);
   }
-  image.find(SymbolName("x"), found);
+  look_up("x");
   for (const Export& each : found) {
     touch(each.name);
     touch(each.version);

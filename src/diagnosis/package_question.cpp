@@ -1,0 +1,26 @@
+#include "src/diagnosis/package_question.h"
+
+#include <algorithm>
+
+#include "src/cuda/back_ends.h"
+
+namespace ldcuda {
+
+Report diagnose_package(const Machine& machine, const Python& python, const std::string& module,
+                        const DiagnosisOptions& options) {
+  const std::string package = split(module, ".")[0];
+  Report report =
+      diagnose(machine, [&](const Machine& each) { return observe_package(each, python, package); }, options);
+  if (!report.findings.empty() && report.findings.front().rule != "driver-not-installed" && !report.summary.empty())
+    report.summary = package + " can be imported";
+  return report;
+}
+
+void merge_package(Report& modules, const Report& package) {
+  for (const Finding& finding : package.findings)
+    if (std::ranges::count(modules.findings, finding.title, &Finding::title) == 0) modules.findings.push_back(finding);
+  std::ranges::stable_sort(modules.findings, {}, &Finding::severity);
+  if (modules.verdict() == Verdict::fails) modules.summary.clear();
+}
+
+}  // namespace ldcuda
