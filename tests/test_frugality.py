@@ -73,7 +73,8 @@ def test_a_second_name_of_a_folder_hides_none_of_the_copies_that_are_shadowed(fo
     make(
         folder,
         """for at in hit x/glibc-hwcaps/x86-64-v2; do so $at/libf.so 'int f;'; done; ln -s x alias; ln -s hit hit2
-        so x/libmid.so 'extern int f; int mid(){return f;}' hit/libf.so "$(runpath "$HERE/hit:$HERE/hit2:$HERE/x:$HERE/alias")"
+        folders=$HERE/hit:$HERE/hit2:$HERE/x:$HERE/alias
+        so x/libmid.so 'extern int f; int mid(){return f;}' hit/libf.so "$(runpath "$folders")"
         exe app 'int mid(); int main(){return mid();}' x/libmid.so -Wl,-rpath-link,hit "$(runpath "$HERE/alias")" """,
     )
     [shadows] = [each["shadows"] for each in ask("tree", folder / "app")["objects"] if each["name"] == "libf.so"]

@@ -5,7 +5,6 @@
 #include <ldcuda/path.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 #include <array>
@@ -14,6 +13,10 @@
 #include <utility>
 
 #include "src/host/descriptor.h"
+
+#ifdef __GLIBC__
+#include <sys/syscall.h>
+#endif
 
 namespace ldcuda {
 namespace {
