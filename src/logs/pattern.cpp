@@ -244,10 +244,11 @@ Patterns::Patterns() : heads_(std::size_t{1} << slot_bits) {
   for (const auto group : {loader_formats(), linker_formats(), build_formats(), runtime_formats(), context_formats()})
     for (const ToolFormats& tool : group)
       for (const MessageFormat& format : tool.formats) list_.emplace_back(tool.tool, format);
-  next_.resize(list_.size());
+  links_.resize(list_.size());
   for (std::size_t index = list_.size(); index-- > 0;) {
-    std::uint16_t& head = heads_[slot_of(list_[index].anchor())];
-    next_[index] = head;
+    const std::string_view anchor = list_[index].anchor();
+    std::uint16_t& head = heads_[slot_of(anchor)];
+    links_[index] = {anchor, head, static_cast<char>(anchor.back() | ' ')};
     head = static_cast<std::uint16_t>(index + 1);
   }
 }
@@ -259,7 +260,12 @@ const Patterns& Patterns::all() {
 
 std::size_t Patterns::slot_of(std::string_view text) {
   std::uint64_t bytes = 0;
-  std::memcpy(&bytes, text.data(), shortest_anchor);
+  // A whole word is read in one step, and the hash drops its last two bytes.
+  if (text.size() >= sizeof bytes) {
+    std::memcpy(&bytes, text.data(), sizeof bytes);
+  } else {
+    std::memcpy(&bytes, text.data(), shortest_anchor);
+  }
   return hash_of(bytes, slot_bits);
 }
 
@@ -279,8 +285,7 @@ std::size_t Patterns::next_candidate(const char* text, std::size_t from, std::si
 
 bool Patterns::starts_with_folded(std::string_view text, std::string_view prefix) {
   if (text.size() < prefix.size()) return false;
-  // Anchors that share a slot start alike, so their ends tell them apart soonest.
-  if (!prefix.empty() && prefix.back() != folded(text[prefix.size() - 1])) return false;
+
   return std::memcmp(prefix.data(), text.data(), prefix.size()) == 0 ||
          std::equal(prefix.begin(), prefix.end(), text.begin(), [](char a, char b) { return a == folded(b); });
 }

@@ -86,8 +86,10 @@ public:
       at = next_candidate(text.data(), at, std::min(to, whole_words));
       if (at >= to || at + shortest_anchor > text.size()) break;
       std::size_t skip = 0;
-      for (std::uint16_t each = heads_[slot_of(text.substr(at))]; each != 0 && skip == 0; each = next_[each - 1])
-        if (starts_with_folded(text.substr(at), list_[each - 1].anchor())) skip = found(std::size_t{each} - 1, at);
+      const std::string_view rest = text.substr(at);
+      for (std::size_t each = heads_[slot_of(rest)]; each != 0 && skip == 0; each = links_[each - 1].next)
+        if (const Link& link = links_[each - 1]; link.may_start(rest) && starts_with_folded(rest, link.anchor))
+          skip = found(each - 1, at);
       at += skip;
     }
   }
@@ -98,13 +100,24 @@ public:
 private:
   static constexpr int slot_bits = 16;
 
+  struct Link {
+    std::string_view anchor;
+    std::uint16_t next = 0;  // The pattern that follows in the same slot, counted from 1.
+    char last = 0;           // With the bit of lower case set.
+
+    // Anchors that share a slot start alike, so their ends tell them apart soonest.
+    bool may_start(std::string_view text) const {
+      return text.size() >= anchor.size() && (text[anchor.size() - 1] | ' ') == last;
+    }
+  };
+
   Patterns();
   static std::size_t slot_of(std::string_view text);
   std::size_t next_candidate(const char* text, std::size_t from, std::size_t to) const;
 
   std::vector<Pattern> list_;
   std::vector<std::uint16_t> heads_;  // For each slot, the first pattern, counted from 1.
-  std::vector<std::uint16_t> next_;
+  std::vector<Link> links_;
 };
 
 }  // namespace ldcuda

@@ -14,7 +14,7 @@ constexpr std::size_t bytes_before = 48 * kib, lines_before = 120, bytes_after =
 constexpr std::size_t bytes_for_one_match = 2 * kib;
 // Once this much is kept, only the first message of each format is, and with few lines around it.
 constexpr std::size_t roomy_limit = 2048 * kib;
-constexpr std::uint32_t most_kept = 12, most_tries = 8;
+constexpr std::uint32_t most_kept = 12, most_tries = 8, most_anchors = 16;
 
 std::size_t count_newlines(std::string_view text) {
   // Pieces of a fixed size, whose count fits a byte, are what the compiler turns into vector code.
@@ -100,8 +100,8 @@ bool Sieve::is_new_message(std::size_t pattern, std::size_t position) {
   bool is_new = false;
   std::uint32_t anchors = 0;
   Patterns::all().scan(flow.text(), 0, flow.text().size(), [&](std::size_t each, std::size_t at) -> std::size_t {
-    const auto match = each == pattern && !is_new ? Patterns::all().list()[each].match(flow, at) : std::nullopt;
-    anchors += each == pattern ? 1 : 0;
+    if (each != pattern || ++anchors > most_anchors || is_new) return 0;
+    const auto match = Patterns::all().list()[each].match(flow, at);
     if (!match) return 0;
     std::string identity = std::to_string(pattern);
     for (const auto& field : match->fields) identity += field.second;
@@ -109,7 +109,7 @@ bool Sieve::is_new_message(std::size_t pattern, std::size_t position) {
     return 0;
   });
   // Where lines were joined, one try has covered dozens of messages.
-  if (anchors > 2 * most_tries) quota.tries = most_tries;
+  if (anchors > most_anchors) quota.tries = most_tries;
   quota.kept += is_new ? 1 : 0;
   return is_new;
 }
